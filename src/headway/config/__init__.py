@@ -1,0 +1,1 @@
+"""The configuration: from files to a typed tree of modules."""

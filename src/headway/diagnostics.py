@@ -1,0 +1,126 @@
+"""Errors and warnings, each with the place in the source that it is about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Source(Struct, frozen=True):
+    """A file's text, under the name that messages show."""
+
+    name: str
+    text: str
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of a character, both counted from 1."""
+        return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+    def __repr__(self) -> str:
+        return f"Source({self.name!r})"
+
+
+class Range(Struct, frozen=True):
+    """The characters `source.text[start:end]`."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.start)[0]
+
+    def to(self, last: Range) -> Range:
+        return Range(self.source, self.start, last.end)
+
+    def __str__(self) -> str:
+        return f"{self.source.name} line {self.line}"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Diagnostic(Struct, frozen=True):
+    """One problem: a short `summary`, and a `detail` that gives the cause and a way out."""
+
+    severity: Severity
+    summary: str
+    detail: str = ""
+    range: Range | None = None
+    address: str = ""
+    """The instance or provider configuration that it concerns, if any."""
+
+    def __str__(self) -> str:
+        place = f"{self.range}: " if self.range else ""
+        return f"{place}{self.summary}{': ' if self.detail else ''}{self.detail}"
+
+
+class HeadwayError(Exception):
+    """Work could not go on. Holds at least one error, and any warnings that came with it."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+def error(summary: str, detail: str = "", range: Range | None = None) -> HeadwayError:
+    """An exception to raise for a single error."""
+    return HeadwayError([Diagnostic(Severity.ERROR, summary, detail, range)])
+
+
+def warning(summary: str, detail: str = "", range: Range | None = None) -> Diagnostic:
+    return Diagnostic(Severity.WARNING, summary, detail, range)
+
+
+def unsupported(feature: str, range: Range | None = None, way_out: str = "") -> HeadwayError:
+    """The refusal of something that the peers have and we lack."""
+    return error("Unsupported feature", f"headway does not support {feature}. {way_out}".strip(), range)
+
+
+def did_you_mean(name: str, candidates: Iterable[str]) -> str:
+    """A sentence to append to a detail, with its leading space, or nothing if no name is close."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, list(candidates), n=1, cutoff=0.7)
+    return f' Did you mean "{close[0]}"?' if close else ""
+
+
+class Diagnostics:
+    """Gathers the problems of independent pieces of work, so that they are reported together."""
+
+    def __init__(self) -> None:
+        self._found: dict[Diagnostic, None] = {}
+        self.failed = False
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(self._found)
+
+    def add(self, *diagnostics: Diagnostic) -> None:
+        for diagnostic in diagnostics:
+            self._found[diagnostic] = None
+            self.failed |= diagnostic.severity is Severity.ERROR
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Record what the body raises, and carry on after it."""
+        try:
+            yield
+        except HeadwayError as failure:
+            self.add(*failure.diagnostics)
+
+    def raise_errors(self) -> None:
+        if self.failed:
+            raise HeadwayError(self)

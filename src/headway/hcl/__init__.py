@@ -1,0 +1,1 @@
+"""The language: native and JSON syntax, expressions and templates."""

@@ -1,0 +1,131 @@
+"""A plan: everything that apply needs, and what views need to explain it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from headway.addresses import Address, Mode, ProviderAddress, ProviderSource
+from headway.diagnostics import Diagnostic
+from headway.schema.model import ResourceSchema
+from headway.state.model import State
+from headway.values import Path, Value
+
+
+class PlanMode(StrEnum):
+    """One enum, so that refreshing and deciding cannot both be off."""
+
+    NORMAL = "normal"
+    NO_REFRESH = "no-refresh"
+    REFRESH_ONLY = "refresh-only"
+    DESTROY = "destroy"
+    DESTROY_NO_REFRESH = "destroy-no-refresh"
+
+    @property
+    def refreshes(self) -> bool:
+        return self not in (PlanMode.NO_REFRESH, PlanMode.DESTROY_NO_REFRESH)
+
+    @property
+    def destroys(self) -> bool:
+        return self in (PlanMode.DESTROY, PlanMode.DESTROY_NO_REFRESH)
+
+
+class Action(StrEnum):
+    """Each value is the JSON plan's list of actions, joined by commas."""
+
+    NO_OP = "no-op"
+    CREATE = "create"
+    READ = "read"
+    UPDATE = "update"
+    DELETE = "delete"
+    DELETE_THEN_CREATE = "delete,create"
+    CREATE_THEN_DELETE = "create,delete"
+
+    @property
+    def replaces(self) -> bool:
+        return self in (Action.DELETE_THEN_CREATE, Action.CREATE_THEN_DELETE)
+
+    @property
+    def creates(self) -> bool:
+        return self is Action.CREATE or self.replaces
+
+    @property
+    def deletes(self) -> bool:
+        return self is Action.DELETE or self.replaces
+
+
+class Reason(StrEnum):
+    """Why a change was chosen, where the action and the diff do not say. Values are the JSON plan's."""
+
+    TAINTED = "replace_because_tainted"
+    CANNOT_UPDATE = "replace_because_cannot_update"
+    REQUESTED = "replace_by_request"
+    NO_RESOURCE_CONFIG = "delete_because_no_resource_config"
+    NO_MODULE = "delete_because_no_module"
+    WRONG_REPETITION = "delete_because_wrong_repetition"
+    COUNT_INDEX = "delete_because_count_index"
+    EACH_KEY = "delete_because_each_key"
+    CONFIG_UNKNOWN = "read_because_config_unknown"
+    DEPENDENCY_PENDING = "read_because_dependency_pending"
+
+
+class Change(Struct, frozen=True):
+    """What happens to one object. Both values have their sensitive parts marked, the schema's too."""
+
+    address: Address
+    provider: ProviderAddress
+    action: Action
+    before: Value
+    after: Value
+    reason: Reason | None = None
+    """For views alone."""
+    replace_paths: tuple[Path, ...] = ()
+    private: bytes = b""
+    """What the provider wants back with a delete. A write is planned again, and gets it anew."""
+    provisioners: tuple[int, ...] = ()
+    """Positions, among the provisioners of its block, of those that this change runs."""
+    moved_from: Address | None = None
+
+
+class OutputChange(Struct, frozen=True):
+    """A value is marked as a whole if the output is sensitive on that side."""
+
+    action: Action
+    before: Value
+    after: Value
+
+
+class Plan(Struct, frozen=True):
+    changes: Sequence[Change]
+    """In address order, no-ops included. Data sources that were read while planning are not here."""
+    outputs: Mapping[str, OutputChange]
+    drift: Sequence[Change]
+    """What the refresh found changed outside: updates and deletes."""
+    prior_state: State
+    """The state after the refresh, with the lineage and serial of the stored one."""
+    variables: Mapping[str, Value]
+    files: Mapping[str, str]
+    """The text of each configuration file, by its path from the root module."""
+    schemas: Mapping[tuple[ProviderSource, Mode, str], ResourceSchema]
+    """Of every type in the changes and the state, so that showing a plan needs no provider."""
+    timestamp: str
+    provider_versions: Mapping[ProviderSource, str] = {}
+    empties_state: bool = False
+    """Whether apply forgets every output and data source, and evaluates only what deletes need."""
+    ui_mode: PlanMode = PlanMode.NORMAL
+    """For views alone."""
+    relevant: Sequence[tuple[Address, Path]] = ()
+    """For views alone: the attributes that changed things refer to. Drift elsewhere is not shown."""
+    warnings: Sequence[Diagnostic] = ()
+    """Not saved with the plan."""
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether applying it would do anything that a user would want to approve."""
+        if self.ui_mode is PlanMode.REFRESH_ONLY and self.drift:
+            return True
+        return any(c.action is not Action.NO_OP or c.moved_from for c in self.changes) or any(
+            change.action is not Action.NO_OP for change in self.outputs.values()
+        )

@@ -1,0 +1,1 @@
+"""Providers: the interface that the engine uses, and the processes behind it."""

@@ -1,0 +1,94 @@
+"""What the engine asks of a provider, whether that is a process or built in.
+
+Values cross this line without marks. A provider's complaints come back in its answer, since an error may
+come with an object that must be kept. `HeadwayError` means that there is no answer at all.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from headway.addresses import Mode
+from headway.diagnostics import Severity
+from headway.schema.model import ProviderSchema
+from headway.state.model import Identity, StoredObject
+from headway.values import NULL, Path, Value
+
+
+class Complaint(Struct, frozen=True):
+    """A provider's diagnostic. The engine finds the source range for its path, and masks secrets in it."""
+
+    severity: Severity
+    summary: str
+    detail: str = ""
+    path: Path = ()
+
+
+class RemoteObject(Struct, frozen=True):
+    """An object as its provider sees it. The value is null where there is none."""
+
+    value: Value
+    private: bytes = b""
+    identity: Identity | None = None
+
+
+class Answer(Struct, frozen=True):
+    object: RemoteObject = RemoteObject(NULL)
+    complaints: Sequence[Complaint] = ()
+    requires_replace: Sequence[Path] = ()
+    legacy: bool = False
+    """It comes from the old SDK, which cannot keep the rules for plans and results."""
+
+    @property
+    def failed(self) -> bool:
+        return any(complaint.severity is Severity.ERROR for complaint in self.complaints)
+
+
+class Provider(ABC):
+    """One configuration of one provider. `meta` is the module's `provider_meta`, or null."""
+
+    @abstractmethod
+    async def schema(self) -> ProviderSchema: ...
+
+    @abstractmethod
+    async def validate_configuration(self, config: Value) -> Answer:
+        """The answer's value is the configuration to go on with: old providers fill in defaults here."""
+
+    @abstractmethod
+    async def configure(self, config: Value) -> Answer:
+        """At most once."""
+
+    @abstractmethod
+    async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
+        """Needs no `configure` before it."""
+
+    @abstractmethod
+    async def upgrade(self, type: str, stored: StoredObject) -> Answer:
+        """The stored object, and its identity, in today's schema."""
+
+    @abstractmethod
+    async def read(self, type: str, current: RemoteObject, meta: Value) -> Answer: ...
+
+    @abstractmethod
+    async def plan(
+        self, type: str, prior: RemoteObject, proposed: Value, config: Value, meta: Value
+    ) -> Answer: ...
+
+    @abstractmethod
+    async def apply(
+        self, type: str, prior: Value, planned: RemoteObject, config: Value, meta: Value
+    ) -> Answer: ...
+
+    @abstractmethod
+    async def read_data(self, type: str, config: Value, meta: Value) -> Answer: ...
+
+    @abstractmethod
+    async def stop(self) -> None:
+        """Ask running calls to end soon. Each still gives its own answer. Never raises."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """End the provider. Never raises, and may be called again."""
