@@ -1,0 +1,135 @@
+"""The peers' lock on a local state: an `fcntl` write lock on the whole file, and a note of who holds it."""
+
+import fcntl
+import json
+import os
+import pwd
+import struct
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from headway.diagnostics import HeadwayError, error
+from headway.state.disk import PRIVATE
+from headway.version import VERSION
+
+Locker: TypeAlias = Callable[[int], None]
+"""Locks an open file without waiting, or raises `OSError`."""
+
+_RETRY_SECONDS = 0.05
+_SHOWN = ("ID", "Path", "Operation", "Who", "Version", "Created")
+
+
+def lock_description(descriptor: int) -> None:
+    """Linux's form, which lasts until this very descriptor is closed."""
+    whole_file = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0)
+    fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, whole_file)
+
+
+def lock_process(descriptor: int) -> None:
+    """The portable form, which is lost when the process closes any descriptor of the file."""
+    fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+BEST_LOCKER: Locker = lock_description if hasattr(fcntl, "F_OFD_SETLK") else lock_process
+
+
+def note_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock.info")
+
+
+def new_uuid() -> str:
+    digits = os.urandom(16).hex()
+    return "-".join(digits[start:end] for start, end in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32)))
+
+
+@contextmanager
+def locked(path: Path, operation: str, timeout: float, locker: Locker) -> Iterator[int]:
+    """The descriptor of the locked file. A file that was made only to be locked is removed again."""
+    descriptor, created = _acquire(path, timeout, locker)
+    try:
+        _write_note(path, operation)
+        yield descriptor
+    finally:
+        with suppress(OSError):
+            note_path(path).unlink()
+        with suppress(OSError):
+            if created and _is_at(descriptor, path) and not os.fstat(descriptor).st_size:
+                path.unlink()
+        os.close(descriptor)
+
+
+def _acquire(path: Path, timeout: float, locker: Locker) -> tuple[int, bool]:
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            created = not os.path.lexists(path)
+            descriptor = _try_lock(path, locker)
+        except OSError as fault:
+            raise _cannot_lock(path, fault) from None
+        if descriptor is not None:
+            return descriptor, created
+        if time.monotonic() >= deadline:
+            raise _held_by_another(path)
+        time.sleep(_RETRY_SECONDS)
+
+
+def _try_lock(path: Path, locker: Locker) -> int | None:
+    while True:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, PRIVATE)
+        try:
+            locker(descriptor)
+        except OSError as fault:
+            os.close(descriptor)
+            if isinstance(fault, BlockingIOError | PermissionError):
+                return None
+            raise
+        if _is_at(descriptor, path):
+            return descriptor
+        # The last holder removed its empty file between our opening it and our locking it.
+        os.close(descriptor)
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def _write_note(path: Path, operation: str) -> None:
+    try:
+        user = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        user = str(os.getuid())
+    note = {
+        "ID": new_uuid(),
+        "Operation": operation,
+        "Info": "",
+        "Who": f"{user}@{os.uname().nodename}",
+        "Version": f"headway {VERSION}",
+        "Created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "Path": path.name,
+    }
+    try:
+        with open(os.open(note_path(path), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, PRIVATE), "w") as file:
+            json.dump(note, file)
+    except OSError as fault:
+        raise _cannot_lock(note_path(path), fault) from None
+
+
+def _cannot_lock(path: Path, fault: OSError) -> HeadwayError:
+    detail = f"{path}: {fault.strerror}. A plan can do without the lock, with -lock=false."
+    return error("Error acquiring the state lock", detail)
+
+
+def _held_by_another(path: Path) -> HeadwayError:
+    lines = [f"Another run is using {path}. Try again when it has ended, which frees the lock."]
+    # The note is a courtesy: its holder may not have written it yet.
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        note = json.loads(note_path(path).read_bytes())
+        fields = [f"  {name + ':':<11}{''.join(filter(str.isprintable, note[name]))}" for name in _SHOWN]
+        lines += ["", "Lock Info:", *fields]
+    return error("Error acquiring the state lock", "\n".join(lines))

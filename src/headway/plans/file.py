@@ -1,0 +1,61 @@
+"""The saved plan: a line that names the format, then compressed MessagePack. It holds secrets in the clear."""
+
+import re
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from headway.diagnostics import HeadwayError, error
+from headway.plans.codec import OtherLayout, decode_plan, encode_plan
+from headway.plans.model import Plan
+from headway.state.disk import PRIVATE, replace_file
+
+FORMAT = 1
+
+_MAGIC = b"headway plan "
+_ZIP = b"PK\x03\x04"
+_PLAN_AGAIN = "Make the plan again, with `headway plan -out=FILE`."
+
+
+def save_plan(plan: Plan, path: Path) -> None:
+    data = b"%s%d\n%s" % (_MAGIC, FORMAT, zlib.compress(msgspec.msgpack.encode(encode_plan(plan)), 1))
+    try:
+        replace_file(path, data, PRIVATE)
+    except OSError as fault:
+        raise error("Cannot write the plan file", f"{path}: {fault.strerror}.") from None
+
+
+def is_plan_file(path: Path) -> bool:
+    """Whether it starts as a plan does. A peer's counts, so that `load_plan` gets to say what it is."""
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_MAGIC)).startswith((_MAGIC, _ZIP))
+    except OSError:
+        return False
+
+
+def load_plan(path: Path) -> Plan:
+    try:
+        data = path.read_bytes()
+    except OSError as fault:
+        raise error("Cannot read the plan file", f"{path}: {fault.strerror}.") from None
+    if data.startswith(_ZIP):
+        raise _refusal(
+            path, "is a zip archive, like the plans of Terraform and OpenTofu, which only they apply"
+        )
+    header = re.match(rb"%s([0-9]{1,6})\n" % _MAGIC, data)
+    if not header:
+        raise _refusal(path, "is not a plan file" if data else "is empty")
+    if int(header[1]) != FORMAT:
+        raise _refusal(path, f"was made by {'a newer' if int(header[1]) > FORMAT else 'an older'} headway")
+    try:
+        return decode_plan(msgspec.msgpack.decode(zlib.decompress(data[header.end() :])))
+    except OtherLayout:
+        raise _refusal(path, "was made by another version of headway") from None
+    except (zlib.error, msgspec.DecodeError, ValueError, TypeError, LookupError):
+        raise _refusal(path, "is cut short or damaged") from None
+
+
+def _refusal(path: Path, why: str) -> HeadwayError:
+    return error("Cannot read the plan file", f"{path} {why}. {_PLAN_AGAIN}")

@@ -1,0 +1,42 @@
+"""Where a working directory keeps its own files, and how a file is replaced without ever being half there."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+PRIVATE, PUBLIC = 0o600, 0o666
+"""Modes of new files, before the umask. Whatever may hold a secret is private."""
+
+
+def data_directory(directory: Path, environment: Mapping[str, str]) -> Path:
+    return directory / (environment.get("TF_DATA_DIR") or ".terraform")
+
+
+def replace_file(path: Path, data: bytes, mode: int) -> None:
+    """After a crash at any moment, `path` holds what it held before or all of `data`. Raises `OSError`."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/null, must not be renamed over.
+        path.write_bytes(data)
+        return
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,247 @@
+"""A state file to a `State`. It is full of secrets, so errors name places in it and never quote it."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Generic, TypeVar
+from unicodedata import normalize
+
+import msgspec
+from msgspec import Raw, Struct
+
+from headway.addresses import Address, Mode, ProviderAddress, Resource, parse_module, parse_provider
+from headway.diagnostics import HeadwayError, error, unsupported
+from headway.state.model import Identity, State, StoredObject, StoredOutput
+from headway.values import DYNAMIC, Index, Path, Step
+from headway.values.json import Data, dumps, from_data, loads, type_from_data
+
+FORMAT = 4
+
+_MODES = {"managed": Mode.MANAGED, "data": Mode.DATA}
+_UPGRADE = "Run `apply -refresh-only` once with OpenTofu or Terraform, which brings the state up to date."
+_RESTORE = "The file was left as it is. Restore it from a backup, such as the .backup file beside it."
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    version: int
+    lineage: str
+    serial: int = 0
+    terraform_version: str = ""
+    outputs: dict[str, Raw] | None = None
+    resources: list[Raw] | None = None
+
+
+class _Output(Struct, forbid_unknown_fields=True):
+    value: Raw
+    type: Raw
+    sensitive: bool = False
+
+
+class _Resource(Struct, forbid_unknown_fields=True):
+    mode: str
+    type: str
+    name: str
+    instances: list[Raw] | None
+    module: str = ""
+    provider: str = ""
+    each: str = ""
+    """Obsolete: the keys say the same."""
+
+
+class _Instance(Struct, forbid_unknown_fields=True):
+    index_key: int | str | None = None
+    status: str = ""
+    deposed: str = ""
+    provider: str = ""
+    """In place of the resource's, where OpenTofu's provider `for_each` gave it a key."""
+    schema_version: int = 0
+    attributes: Raw = Raw()
+    sensitive_attributes: Raw = Raw(b"[]")
+    identity_schema_version: int = 0
+    identity: Raw = Raw()
+    private: bytes | None = None
+    dependencies: list[str] | None = None
+    create_before_destroy: bool = False
+
+
+class _Damage(Exception):
+    """What is wrong, in words that take nothing from the file."""
+
+
+_T = TypeVar("_T", bound=Struct)
+_split = msgspec.json.Decoder(dict[str, Raw]).decode
+
+
+class _Record(Generic[_T]):
+    """Decodes a JSON object into the fields that we know, and the rest."""
+
+    def __init__(self, kind: type[_T]) -> None:
+        self._decode = msgspec.json.Decoder(kind).decode
+        self._known = frozenset(kind.__struct_fields__)
+
+    def decode(self, raw: Raw) -> tuple[_T, dict[str, Data]]:
+        try:
+            return self._decode(raw), {}
+        except msgspec.ValidationError:
+            return self.from_fields(_split(raw))
+
+    def from_fields(self, fields: Mapping[str, Raw]) -> tuple[_T, dict[str, Data]]:
+        known = {name: raw for name, raw in fields.items() if name in self._known}
+        extra = {name: loads(raw) for name, raw in fields.items() if name not in known}
+        return self._decode(dumps(known)), extra
+
+
+_FILE, _OUTPUT, _RESOURCE, _INSTANCE = (
+    _Record(_File),
+    _Record(_Output),
+    _Record(_Resource),
+    _Record(_Instance),
+)
+
+
+def read_state(data: bytes, name: str) -> State:
+    """The state that `data` holds. No data at all is an empty state. `name` is for messages."""
+    if not data:
+        return State()
+    reader = _Reader(name)
+    try:
+        return reader.state(_top_level(data, name))
+    except (_Damage, msgspec.ValidationError) as damage:
+        fault = str(damage)
+    except RecursionError:
+        fault = "it is nested too deeply"
+    raise _unreadable(name, f"is damaged{reader.place}: {fault}. {_RESTORE}")
+
+
+def _unreadable(name: str, why: str) -> HeadwayError:
+    return error("Cannot read the state", f"{name} {why}")
+
+
+def _top_level(data: bytes, name: str) -> dict[str, Raw]:
+    """The fields of the file, once it is known to be a state of our format."""
+    try:
+        fields = _split(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise _unreadable(name, "is not UTF-8 text. If it is a state file, save it as UTF-8.") from None
+    except msgspec.ValidationError:
+        fields = {}
+    except msgspec.DecodeError as fault:
+        why = "it holds a merge-conflict marker" if b"\n<<<<<<< " in b"\n" + data else str(fault)
+        raise _unreadable(name, f"is cut short, or is not a state file: {why}. {_RESTORE}") from None
+    if "encrypted_data" in fields:
+        way_out = f"{name} is encrypted. Have OpenTofu write it unencrypted first."
+        raise unsupported("OpenTofu's state encryption", way_out=way_out)
+    version = bytes(fields.get("version", b""))
+    if not version.isdigit() or len(version) > 6 or not fields.keys() & {"lineage", "serial"}:
+        raise _unreadable(name, 'is JSON, but not a state file, which has a "version" and a "lineage".')
+    if int(version) < FORMAT:
+        raise unsupported(f"state format {int(version)}, which {name} has", way_out=_UPGRADE)
+    if int(version) > FORMAT:
+        raise _unreadable(
+            name, f"has format {int(version)}, which is newer than the {FORMAT} that headway knows."
+        )
+    return fields
+
+
+class _Reader:
+    """One reading. Thousands of instances repeat a few modules, providers and paths, each parsed once."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._at: tuple[tuple[str, int], ...] = ()
+        self._module, self._provider, self._paths = cache(parse_module), cache(parse_provider), cache(_paths)
+
+    @property
+    def place(self) -> str:
+        return " at " + ", ".join(f"{what} {at}" for what, at in self._at) if self._at else ""
+
+    def state(self, fields: Mapping[str, Raw]) -> State:
+        file, extra = _FILE.from_fields(fields)
+        if extra.get("check_results") is None:
+            extra.pop("check_results", None)
+        state = State(file.lineage, file.serial, extra=extra)
+        for at, (name, raw) in enumerate((file.outputs or {}).items(), 1):
+            self._at = (("output", at),)
+            state.outputs[name] = _output(raw)
+        for at, raw in enumerate(file.resources or (), 1):
+            for address, stored in self._objects(raw, ("resource", at)):
+                if state.objects.setdefault(address, stored) is not stored:
+                    raise _Damage("it is a duplicate, with the address of an earlier instance")
+        return state
+
+    def _objects(self, raw: Raw, place: tuple[str, int]) -> Iterator[tuple[Address, StoredObject]]:
+        self._at = (place,)
+        block, block_extra = _RESOURCE.decode(raw)
+        if block.mode not in _MODES:
+            raise _Damage('its "mode" is neither "managed" nor "data"')
+        resource = Resource(_MODES[block.mode], block.type, block.name)
+        try:
+            module = self._module(block.module)
+        except ValueError:
+            raise _Damage('its "module" is not the address of a module') from None
+        for at, each in enumerate(block.instances or (), 1):
+            self._at = (place, ("instance", at))
+            instance, extra = _INSTANCE.decode(each)
+            key = instance.index_key
+            key = normalize("NFC", key) if isinstance(key, str) else key
+            address = Address(module, resource, key, instance.deposed or None)
+            yield address, self._object(instance, instance.provider or block.provider, extra, block_extra)
+
+    def _object(
+        self, instance: _Instance, provider: str, extra: Mapping[str, Data], block_extra: Mapping[str, Data]
+    ) -> StoredObject:
+        attributes = bytes(instance.attributes)
+        if not attributes.startswith(b"{"):
+            if "attributes_flat" in extra:
+                feature = f'the "attributes_flat" of Terraform 0.11, which {self._name} has{self.place}'
+                raise unsupported(feature, way_out=_UPGRADE)
+            raise _Damage('it has no "attributes"')
+        if instance.status not in ("", "tainted"):
+            raise _Damage('its "status" is not "tainted", the only one that there is')
+        identity = loads(instance.identity) if instance.identity else None
+        return StoredObject(
+            provider=self._provider_address(provider),
+            attributes=attributes,
+            schema_version=instance.schema_version,
+            sensitive=self._paths(bytes(instance.sensitive_attributes)),
+            private=instance.private or b"",
+            identity=None if identity is None else Identity(instance.identity_schema_version, identity),
+            tainted=bool(instance.status),
+            dependencies=tuple(sorted(instance.dependencies or ())),
+            create_before_destroy=instance.create_before_destroy,
+            extra=extra,
+            resource_extra=block_extra,
+        )
+
+    def _provider_address(self, text: str) -> ProviderAddress:
+        try:
+            return self._provider(text)
+        except ValueError:
+            if "provider." not in text:
+                raise _Damage('its "provider" is not the address of a provider') from None
+        feature = f"the provider addresses of Terraform 0.12, which {self._name} has{self.place}"
+        raise unsupported(feature, way_out="Apply once with Terraform 0.13, which rewrites them.")
+
+
+def _output(raw: Raw) -> StoredOutput:
+    output, extra = _OUTPUT.decode(raw)
+    try:
+        value = from_data(loads(output.value), type_from_data(loads(output.type)))
+    except (ValueError, TypeError):
+        raise _Damage('its "value" does not fit its "type"') from None
+    return StoredOutput(value, output.sensitive, extra)
+
+
+def _paths(raw: bytes) -> tuple[Path, ...]:
+    try:
+        return tuple(tuple(map(_step, path)) for path in loads(raw) or ())
+    except (ValueError, TypeError):
+        raise _Damage('its "sensitive_attributes" is not a list of paths') from None
+
+
+def _step(data: Data) -> Step:
+    match data:
+        case {"type": "get_attr", "value": str(name)}:
+            return name
+        case {"type": "index", "value": key}:
+            return Index(from_data(key, DYNAMIC))
+    raise ValueError

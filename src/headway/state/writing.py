@@ -1,0 +1,116 @@
+"""A `State` to a state file, laid out as Terraform does it, so that a change of tool makes no noisy diff."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TypeAlias
+
+import msgspec
+from msgspec import Raw
+
+from headway.addresses import Address, ModuleInstance, ProviderAddress, Resource, format_module, key_order
+from headway.state.model import State, StoredObject, StoredOutput
+from headway.state.reading import FORMAT
+from headway.values import DYNAMIC, Path, Step, type_of
+from headway.values.json import Data, dumps, to_data, type_to_data
+from headway.version import LANGUAGE_LEVEL
+
+_Objects: TypeAlias = list[tuple[Address, StoredObject]]
+
+# Go's JSON encoder escapes these. They can only occur inside strings.
+_ESCAPES = {character.encode(): b"\\u%04x" % ord(character) for character in "<>&\u2028\u2029"}
+
+
+def write_state(state: State) -> bytes:
+    file = {
+        "version": FORMAT,
+        "terraform_version": LANGUAGE_LEVEL,
+        "serial": state.serial,
+        "lineage": state.lineage,
+        "outputs": {name: output_data(state.outputs[name]) for name in sorted(state.outputs)},
+        "resources": list(_resources(state)),
+        "check_results": None,
+        **state.extra,
+    }
+    data = dumps(file)
+    for plain, escaped in _ESCAPES.items():
+        data = data.replace(plain, escaped)
+    return msgspec.json.format(data, indent=2) + b"\n"
+
+
+def output_data(output: StoredOutput) -> Data:
+    try:
+        value = to_data(output.value)
+    except ValueError:
+        # JSON has no infinity. An output can be computed again; the objects that are saved with it cannot.
+        value = None
+    sensitive = {"sensitive": True} if output.sensitive else {}
+    return {"value": value, "type": type_to_data(type_of(output.value)), **sensitive, **output.extra}
+
+
+def _resources(state: State) -> Iterator[Data]:
+    groups: dict[tuple[ModuleInstance, Resource], _Objects] = defaultdict(list)
+    for pair in state.objects.items():
+        groups[pair[0].module, pair[0].resource].append(pair)
+    module_text, provider_text, paths = cache(format_module), cache(_provider_text), cache(_paths)
+
+    def order(group: tuple[ModuleInstance, Resource]) -> tuple[str, ...]:
+        module, resource = group
+        return module_text(module), resource.mode, resource.type, resource.name
+
+    for module, resource in sorted(groups, key=order):
+        objects = sorted(groups[module, resource], key=lambda p: (key_order(p[0].key), p[0].deposed or ""))
+        # The format has one provider for a resource, unless provider keys put one on each instance.
+        keyed = any(stored.provider.key is not None for _, stored in objects)
+        leader = next((stored for address, stored in objects if not address.deposed), objects[0][1])
+        record: dict[str, Data] = {"module": module_text(module)} if module else {}
+        record |= {"mode": resource.mode, "type": resource.type, "name": resource.name}
+        if not keyed:
+            record["provider"] = provider_text(leader.provider, leader.provider.source.host)
+        record["instances"] = [_instance(address, stored, keyed, paths) for address, stored in objects]
+        for _, stored in objects:
+            record.update(stored.resource_extra)
+        yield record
+
+
+def _provider_text(provider: ProviderAddress, host: str) -> str:
+    """`host` is there for the cache, to which two spellings of a provider are otherwise equal."""
+    return str(provider)
+
+
+def _instance(
+    address: Address, stored: StoredObject, keyed: bool, paths: Callable[[tuple[Path, ...]], Raw]
+) -> Data:
+    record: dict[str, Data] = {}
+    if address.key is not None:
+        record["index_key"] = address.key
+    if stored.tainted:
+        record["status"] = "tainted"
+    if address.deposed:
+        record["deposed"] = address.deposed
+    if keyed:
+        record["provider"] = str(stored.provider)
+    record["schema_version"] = stored.schema_version
+    record["attributes"] = Raw(stored.attributes)
+    record["sensitive_attributes"] = paths(stored.sensitive)
+    if stored.identity:
+        record["identity_schema_version"] = stored.identity.version
+        record["identity"] = stored.identity.data
+    if stored.private:
+        record["private"] = stored.private
+    if stored.dependencies:
+        record["dependencies"] = stored.dependencies
+    if stored.create_before_destroy:
+        record["create_before_destroy"] = True
+    record.update(stored.extra)
+    return record
+
+
+def _paths(paths: tuple[Path, ...]) -> Raw:
+    return Raw(dumps([[_step(step) for step in path] for path in paths]))
+
+
+def _step(step: Step) -> Data:
+    if isinstance(step, str):
+        return {"type": "get_attr", "value": step}
+    return {"type": "index", "value": to_data(step.key, DYNAMIC)}
