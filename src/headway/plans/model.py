@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from headway.addresses import Address, Mode, ProviderAddress, ProviderSource
+from headway.addresses import Address, Mode, ModuleInstance, ProviderAddress, ProviderSource
 from headway.diagnostics import Diagnostic
 from headway.schema.model import ResourceSchema
 from headway.state.model import State
@@ -87,6 +87,8 @@ class Change(Struct, frozen=True):
     provisioners: tuple[int, ...] = ()
     """Positions, among the provisioners of its block, of those that this change runs."""
     moved_from: Address | None = None
+    create_first: bool = False
+    """Whether its delete comes after the writes around it, rather than before them."""
 
 
 class OutputChange(Struct, frozen=True):
@@ -112,6 +114,8 @@ class Plan(Struct, frozen=True):
     """Of every type in the changes and the state, so that showing a plan needs no provider."""
     timestamp: str
     provider_versions: Mapping[ProviderSource, str] = {}
+    modules: Sequence[ModuleInstance] = ()
+    """Every instance of a child module that apply may evaluate, parents first."""
     empties_state: bool = False
     """Whether apply forgets every output and data source, and evaluates only what deletes need."""
     ui_mode: PlanMode = PlanMode.NORMAL
