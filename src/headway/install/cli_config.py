@@ -1,0 +1,166 @@
+"""What the user's CLI configuration says of where providers come from. Its other settings are not read."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from headway.addresses import PEER_REGISTRIES, ProviderSource, quote
+from headway.diagnostics import Diagnostic, HeadwayError, Source, did_you_mean, error, warning
+from headway.install.hcl1 import Node, Section, parse_hcl1
+
+_METHODS = ("filesystem_mirror", "direct", "network_mirror", "oci_mirror")
+_PATTERN = re.compile(r"(?:(\*|[\w.:-]+)/)?(\*|[\w-]+)/(\*|[\w-]+)")
+
+
+class Method(Struct, frozen=True):
+    """One way to get providers, and those that it is for."""
+
+    kind: str
+    path: Path | None = None
+    """Of a `filesystem_mirror`."""
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+
+    def covers(self, source: ProviderSource) -> bool:
+        included = not self.include or any(_matches(pattern, source) for pattern in self.include)
+        return included and not any(_matches(pattern, source) for pattern in self.exclude)
+
+
+class CliConfig(Struct, frozen=True):
+    methods: Sequence[Method]
+    overrides: Mapping[ProviderSource, Path] = {}
+    """Folders that hold a developer's own build of a provider."""
+    warnings: Sequence[Diagnostic] = ()
+
+
+def home(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("HOME") or os.path.expanduser("~"))
+
+
+def load_cli_config(directory: Path, environment: Mapping[str, str]) -> CliConfig:
+    chosen = environment.get("TF_CLI_CONFIG_FILE") or environment.get("TERRAFORM_CONFIG")
+    if chosen and not os.path.exists(chosen):
+        missing = warning("Unable to open CLI configuration file", f"{chosen} does not exist.")
+        return CliConfig(_implied_methods(directory, environment), warnings=[missing])
+    files = [Path(chosen)] if chosen else _default_files(environment)
+    blocks = [(file, node) for file in files for node in _parse(file).all("provider_installation")]
+    if len(blocks) > 1:
+        raise _invalid(blocks[1][0], "there may be only one provider_installation block")
+    if blocks:
+        return _installation(*blocks[0], directory)
+    return CliConfig(_implied_methods(directory, environment))
+
+
+def _default_files(environment: Mapping[str, str]) -> list[Path]:
+    user = home(environment)
+    opentofu = Path(environment.get("XDG_CONFIG_HOME") or user / ".config") / "opentofu"
+    main = [
+        file
+        for file in (user / ".tofurc", user / ".terraformrc", opentofu / "tofurc")
+        if os.path.isfile(file)
+    ]
+    folder = user / ".terraform.d" if os.path.isdir(user / ".terraform.d") else opentofu
+    return main[:1] + sorted([*folder.glob("*.tfrc"), *folder.glob("*.tfrc.json")])
+
+
+def _implied_methods(directory: Path, environment: Mapping[str, str]) -> list[Method]:
+    user = home(environment)
+    shared = [
+        environment.get("XDG_DATA_HOME") or user / ".local/share",
+        *(environment.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":"),
+    ]
+    folders = [
+        directory / "terraform.d/plugins",
+        user / ".terraform.d/plugins",
+        *(Path(base, peer, "plugins") for base in shared for peer in ("opentofu", "terraform")),
+        *(base / "Library/Application Support/io.terraform/plugins" for base in (user, Path("/"))),
+    ]
+    return [*(Method("filesystem_mirror", each) for each in folders if os.path.isdir(each)), Method("direct")]
+
+
+def _parse(file: Path) -> Section:
+    try:
+        return parse_hcl1(Source(str(file), file.read_bytes().decode("utf-8-sig")))
+    except OSError as fault:
+        raise _invalid(file, str(fault.strerror)) from None
+    except UnicodeDecodeError:
+        raise _invalid(file, "it is not UTF-8 text; save it as UTF-8") from None
+
+
+def _installation(file: Path, block: Node, directory: Path) -> CliConfig:
+    methods, overrides = [], {}
+    for outer in _sections(file, "provider_installation", block):
+        for kind, node in outer.items:
+            if kind not in (*_METHODS, "dev_overrides"):
+                hint = did_you_mean(kind, (*_METHODS, "dev_overrides"))
+                raise error(
+                    "Invalid CLI configuration", f"{file}: {quote(kind)} is no installation method.{hint}"
+                )
+            for section in _sections(file, kind, node):
+                if kind == "dev_overrides":
+                    overrides.update(_overrides(file, section, directory))
+                else:
+                    methods.append(_method(file, kind, section, directory))
+    return CliConfig(methods, overrides, [_overrides_warning(overrides)] if overrides else [])
+
+
+def _sections(file: Path, name: str, node: Node) -> Iterator[Section]:
+    """JSON writes repeated blocks as an array."""
+    for each in node if isinstance(node, list) else [node]:
+        if not isinstance(each, Section):
+            raise _invalid(file, f"{name} must be a block")
+        yield each
+
+
+def _method(file: Path, kind: str, section: Section, directory: Path) -> Method:
+    include, exclude = _patterns(file, section, "include"), _patterns(file, section, "exclude")
+    if kind != "filesystem_mirror":
+        return Method(kind, None, include, exclude)
+    match section.all("path"):
+        case [str(path)] if path:
+            return Method(kind, directory / path, include, exclude)
+    raise _invalid(file, 'a filesystem_mirror needs one "path"')
+
+
+def _patterns(file: Path, section: Section, name: str) -> list[str]:
+    patterns = []
+    for node in section.all(name):
+        for each in node if isinstance(node, list) else [None]:
+            if not isinstance(each, str) or not _PATTERN.fullmatch(each):
+                raise _invalid(file, f'"{name}" must be a list of patterns such as "example.com/*/*"')
+            patterns.append(each.lower())
+    return patterns
+
+
+def _matches(pattern: str, source: ProviderSource) -> bool:
+    *host, namespace, type = pattern.split("/")
+    at_host = host[0] in ("*", source.host) if host else source.host in PEER_REGISTRIES
+    return at_host and namespace in ("*", source.namespace) and type in ("*", source.type)
+
+
+def _overrides(file: Path, section: Section, directory: Path) -> Iterator[tuple[ProviderSource, Path]]:
+    for name, folder in section.items:
+        try:
+            source = ProviderSource.parse(name)
+        except ValueError as fault:
+            raise _invalid(file, f"in dev_overrides, {fault}") from None
+        if not isinstance(folder, str):
+            raise _invalid(file, f"in dev_overrides, {source.short} must be set to the path of a folder")
+        yield source, directory / folder
+
+
+def _overrides_warning(overrides: Mapping[ProviderSource, Path]) -> Diagnostic:
+    listed = "".join(f"\n - {source.short} in {folder}" for source, folder in overrides.items())
+    return warning(
+        "Provider development overrides are in effect",
+        f"The CLI configuration puts local builds in the place of these providers:{listed}\n\n"
+        "Their versions and checksums are not checked, and a released version may be unable to read the "
+        "state that they write.",
+    )
+
+
+def _invalid(file: Path, why: str) -> HeadwayError:
+    return error("Invalid CLI configuration", f"{file}: {why}.")

@@ -1,0 +1,71 @@
+"""The checksums of packages, as lock files spell them.
+
+A provider may be over a gigabyte, and is verified on every run. So each file's digest is remembered, for as
+long as its inode, size and times stay the same.
+"""
+
+import base64
+import hashlib
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from headway.install.cli_config import home
+
+_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+
+
+class Hasher:
+    """Its methods raise `OSError` if a package cannot be read, and never for the cache."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        base = environment.get("XDG_CACHE_HOME") or home(environment) / ".cache"
+        self._cache = Path(base, "headway", "digests")
+
+    def of_folder(self, folder: Path) -> str:
+        """`h1:`, a digest of the sorted list of its files, each with its own digest."""
+        names = sorted(_files_in(folder), key=os.fsencode)
+        listing = "".join(f"{self._digest(folder / name)}  {name}\n" for name in names)
+        return "h1:" + base64.b64encode(hashlib.sha256(os.fsencode(listing)).digest()).decode()
+
+    def of_archive(self, archive: Path) -> str:
+        """`zh:`, the digest of the zip file itself, which is what registries sign."""
+        return f"zh:{self._digest(archive)}"
+
+    def _digest(self, path: Path) -> str:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            entry = self._cache / f"{status.st_dev}-{status.st_ino}"
+            with suppress(OSError, ValueError):
+                digest, seal = entry.read_text("ascii").split()
+                if seal == _seal(digest, status):
+                    return digest
+            settled = _has_settled(status)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if settled:
+            with suppress(OSError):
+                self._cache.mkdir(0o700, parents=True, exist_ok=True)
+                entry.write_text(f"{digest} {_seal(digest, status)}\n", "ascii")
+        return digest
+
+
+def _seal(digest: str, status: os.stat_result) -> str:
+    """Ties a digest to one state of one file. An entry that is stale, torn or corrupt does not match it."""
+    facts = digest, status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
+
+
+def _has_settled(status: os.stat_result) -> bool:
+    """Within a tick of the file system's clock, a file can change again and keep its times."""
+    tick = _TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    return time.time_ns() - status.st_ctime_ns > tick
+
+
+def _files_in(folder: Path, prefix: str = "") -> Iterator[str]:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files_in(folder / entry.name, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name

@@ -1,0 +1,99 @@
+"""The providers that `init` left in a working directory, whichever tool ran it, verified before each use."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from headway.addresses import BUILTIN_PROVIDER, DEFAULT_REGISTRY, ProviderSource
+from headway.diagnostics import Diagnostic, Diagnostics, error
+from headway.install.cli_config import load_cli_config
+from headway.install.hashes import Hasher
+from headway.install.lock_file import LOCK_FILE, Locked, LockFile, read_lock_file
+from headway.install.packages import executable_in, spelled, unpacked_path
+from headway.state.disk import data_directory
+from headway.values.versions import Constraints
+
+Needs: TypeAlias = Mapping[ProviderSource, Sequence[str]]
+"""Each provider with its version constraints, spelled as the state or else the configuration spells it."""
+
+
+class Installed(Struct, frozen=True):
+    source: ProviderSource
+    """With the host that the state is to name."""
+    version: str
+    """Empty for a development override."""
+    executable: Path
+
+
+def find_installed(
+    directory: Path, needs: Needs, environment: Mapping[str, str]
+) -> tuple[dict[ProviderSource, Installed], list[Diagnostic]]:
+    """The program of each provider, and warnings."""
+    config, lock, hasher = (
+        load_cli_config(directory, environment),
+        read_lock_file(directory),
+        Hasher(environment),
+    )
+    root = data_directory(directory, environment) / "providers"
+    found, problems = {}, Diagnostics()
+    problems.add(*config.warnings)
+    for source, constraints in requirements(needs, lock):
+        with problems.gathering():
+            if source in config.overrides:
+                found[source] = Installed(source, "", executable_in(config.overrides[source], source))
+            else:
+                found[source] = _verified(root, source, _usable(lock, source, constraints), hasher)
+    problems.raise_errors()
+    return found, list(problems)
+
+
+def requirements(needs: Needs, lock: LockFile) -> Iterator[tuple[ProviderSource, Constraints]]:
+    """What has to be installed, each with its host: the given one, else the lock file's, else OpenTofu's."""
+    for source, texts in needs.items():
+        if source == BUILTIN_PROVIDER:
+            continue
+        try:
+            constraints = Constraints.all_of(filter(None, texts))
+        except ValueError as fault:
+            raise error("Invalid version constraint", f"For the provider {source.short}: {fault}.") from None
+        locked = (entry.source.host for entry in lock.entries_for(source))
+        yield spelled(source, source.host or next(locked, DEFAULT_REGISTRY)), constraints
+
+
+def _usable(lock: LockFile, source: ProviderSource, constraints: Constraints) -> list[Locked]:
+    entries = lock.entries_for(source)
+    if not entries:
+        detail = f"The provider {source.short} is required, but {LOCK_FILE} selects no version of it."
+        raise error("Inconsistent dependency lock file", f"{detail} Run `headway init`.")
+    if usable := [entry for entry in entries if constraints.allows(entry.version)]:
+        return usable
+    raise error("Inconsistent dependency lock file", outgrown(entries[0], constraints))
+
+
+def outgrown(entry: Locked, constraints: Constraints) -> str:
+    wanted = f'"{constraints}"' if constraints.conditions else "a release"
+    return (
+        f"{LOCK_FILE} selects {entry.source.short} {entry.version}, but the configuration asks for {wanted}. "
+        "Run `headway init -upgrade` to select another version."
+    )
+
+
+def _verified(root: Path, source: ProviderSource, entries: Sequence[Locked], hasher: Hasher) -> Installed:
+    for entry in entries:
+        folder = unpacked_path(root, entry.source, entry.version)
+        try:
+            if not folder.is_dir():
+                continue
+            intact = entry.accepts(hasher.of_folder(folder))
+        except OSError as fault:
+            raise error("Cannot read a provider's package", f"{fault.filename}: {fault.strerror}.") from None
+        if not intact:
+            detail = (
+                f"The package in {folder} matches none of the checksums in {LOCK_FILE}, so it was not run."
+            )
+            raise error("Provider does not match the lock file", f"{detail} Run `headway init`.")
+        return Installed(source, str(entry.version), executable_in(folder, source))
+    detail = f"{source.short} {entries[0].version} is not installed in {root}. Run `headway init`."
+    raise error("Required plugins are not installed", detail)

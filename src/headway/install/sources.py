@@ -1,0 +1,78 @@
+"""The places that providers come from."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from headway.addresses import ProviderSource
+from headway.install.packages import PLATFORM, Package, spellings
+from headway.values.versions import Version
+
+
+class PackageSource(Protocol):
+    """`str()` says where it looks."""
+
+    def versions(self, source: ProviderSource) -> Sequence[Version]:
+        """Those that it has for this platform, under exactly this spelling."""
+
+    def fetch(self, source: ProviderSource, version: Version) -> Package:
+        """One of those versions, on the local disk."""
+
+
+class Folder(Struct, frozen=True):
+    """A folder in the layouts of a `filesystem_mirror`. An unpacked package is preferred to a packed one."""
+
+    root: Path
+
+    def versions(self, source: ProviderSource) -> Sequence[Version]:
+        return list(self._packages(source))
+
+    def fetch(self, source: ProviderSource, version: Version) -> Package:
+        return Package(source, version, self._packages(source)[version])
+
+    def _packages(self, source: ProviderSource) -> dict[Version, Path]:
+        packages = {}
+        for version, path in self._candidates(source):
+            with suppress(ValueError):
+                packages[Version.parse(version)] = path
+        return packages
+
+    def _candidates(self, source: ProviderSource) -> Iterator[tuple[str, Path]]:
+        prefix, suffix = f"terraform-provider-{source.type}_", f"_{PLATFORM}.zip"
+        for folder in _folders_named(self.root, str(source).split("/")):
+            names = os.listdir(folder)
+            for name in names:
+                if name.lower().startswith(prefix) and name.endswith(suffix):
+                    yield name[len(prefix) : -len(suffix)], folder / name
+            yield from (
+                (name, folder / name / PLATFORM) for name in names if (folder / name / PLATFORM).is_dir()
+            )
+
+    def __str__(self) -> str:
+        return f"{self.root}{'' if os.path.isdir(self.root) else ' (which does not exist)'}"
+
+
+def _folders_named(root: Path, names: Sequence[str]) -> list[Path]:
+    """Providers' names know no case, and mirrors keep the one that an author used."""
+    folders = [root] if root.is_dir() else []
+    for name in names:
+        inside = (each for folder in folders for each in sorted(folder.iterdir()))
+        folders = [each for each in inside if each.name.lower() == name and each.is_dir()]
+    return folders
+
+
+class Offer(Struct, frozen=True):
+    """A package that can be fetched."""
+
+    place: PackageSource
+    source: ProviderSource
+    version: Version
+
+
+def offers_of(place: PackageSource, source: ProviderSource) -> list[Offer]:
+    """All that a place has of a provider, under any spelling."""
+    return [Offer(place, each, version) for each in spellings(source) for version in place.versions(each)]
