@@ -1,0 +1,30 @@
+"""Fixtures for every area: the peers, real providers, and a pretend AWS."""
+
+import socket
+from collections.abc import Iterator
+
+import pytest
+
+from tests.support import moto_server
+from tests.support.lab import Lab, open_lab
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Lab]:
+    # Without `moto`, AWS is a port that we hold and never listen on.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield open_lab(tmp_path_factory.mktemp("lab"), f"http://127.0.0.1:{closed.getsockname()[1]}")
+
+
+@pytest.fixture(scope="session")
+def moto_address(lab: Lab) -> Iterator[str]:
+    with moto_server.running(lab.environment) as address:
+        yield address
+
+
+@pytest.fixture
+def moto(lab: Lab, moto_address: str) -> dict[str, str]:
+    """The lab's environment, with AWS pointing at an empty moto server."""
+    moto_server.reset(moto_address)
+    return lab.environment | {"AWS_ENDPOINT_URL": f"http://{moto_address}"}
