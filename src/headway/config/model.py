@@ -96,6 +96,8 @@ class ProviderBlock(Struct, frozen=True):
     local: LocalProvider
     range: Range
     body: Body
+    versions: str = ""
+    """From the deprecated `version` argument."""
 
 
 class Requirement(Struct, frozen=True):
@@ -105,6 +107,11 @@ class Requirement(Struct, frozen=True):
     range: Range
     versions: str = ""
     aliases: Sequence[str] = ()
+
+
+def implied_source(name: str) -> ProviderSource:
+    """The provider that a local name stands for where no source is given."""
+    return BUILTIN_PROVIDER if name == "terraform" else ProviderSource("", "hashicorp", name)
 
 
 class Module(Struct, frozen=True, eq=False):
@@ -125,7 +132,7 @@ class Module(Struct, frozen=True, eq=False):
         """The provider that a local name stands for."""
         if name in self.requirements:
             return self.requirements[name].source
-        return BUILTIN_PROVIDER if name == "terraform" else ProviderSource("", "hashicorp", name)
+        return implied_source(name)
 
 
 class ModuleNode(Struct, frozen=True, eq=False):
@@ -152,7 +159,10 @@ class Config(Struct, frozen=True, eq=False):
     root: ModuleNode
     modules: Mapping[ModulePath, ModuleNode]
     files: Mapping[str, str]
-    """The text of every file that was read, by its path from the root module."""
+    """The text of every file that was read, by its path from the root module.
+
+    A module's directory that is reached through a symbolic link has an entry too: `PATH/`, to where it leads.
+    """
     provider_versions: Mapping[ProviderSource, Sequence[str]]
     """Every provider that it needs, declared or implied, with all the constraints on its version."""
     warnings: Sequence[Diagnostic] = ()

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from functools import cached_property
 
 from msgspec import Struct
 
 from headway.addresses import Mode
-from headway.values import DYNAMIC, ListType, MapType, ObjectType, SetType, Type
+from headway.values import (
+    DYNAMIC,
+    List,
+    ListType,
+    Map,
+    MapType,
+    Null,
+    Object,
+    ObjectType,
+    Set,
+    SetType,
+    Tuple,
+    Type,
+    Value,
+)
 
 
 class Nesting(StrEnum):
@@ -38,6 +52,27 @@ class Nested(Struct, frozen=True):
     max_items: int = 0
     """Zero for no limit."""
 
+    @property
+    def varied(self) -> bool:
+        """Blocks with `any` inside may differ in type, so they make a tuple or an object."""
+        return self.nesting in (Nesting.LIST, Nesting.MAP) and not self.block.type.is_exact
+
+    @property
+    def absent(self) -> Value:
+        """The value of a type of block where none is written."""
+        element = self.block.type
+        match self.nesting:
+            case Nesting.SINGLE:
+                return Null(element)
+            case Nesting.GROUP:
+                return self.block.empty
+            case Nesting.LIST:
+                return Tuple() if self.varied else List(element)
+            case Nesting.SET:
+                return Set(element)
+            case Nesting.MAP:
+                return Object({}) if self.varied else Map(element, {})
+
 
 class AttributeSchema(Struct, frozen=True):
     type: Type
@@ -53,6 +88,18 @@ class AttributeSchema(Struct, frozen=True):
     markdown: bool = False
 
 
+class Flagged(Struct, frozen=True):
+    """Where a schema has attributes with some flag, so that a walk over a value can pass by the rest."""
+
+    attributes: Mapping[str, AttributeSchema]
+    """Its own attributes that have the flag."""
+    below: Mapping[str, Nested]
+    """The blocks and nested attributes that have such an attribute inside, at any depth."""
+
+    def __bool__(self) -> bool:
+        return bool(self.attributes or self.below)
+
+
 class BlockSchema(Struct, frozen=True, eq=False, dict=True):
     attributes: Mapping[str, AttributeSchema] = {}
     blocks: Mapping[str, Nested] = {}
@@ -65,10 +112,39 @@ class BlockSchema(Struct, frozen=True, eq=False, dict=True):
         """The type of its values on the wire and in state."""
         types = {name: attribute.type for name, attribute in self.attributes.items()}
         for name, nested in self.blocks.items():
-            # Blocks with `any` inside may differ in type, so they make a tuple or an object.
-            varied = nested.nesting in (Nesting.LIST, Nesting.MAP) and not nested.block.type.is_exact
-            types[name] = DYNAMIC if varied else nested.nesting.of(nested.block.type)
+            types[name] = DYNAMIC if nested.varied else nested.nesting.of(nested.block.type)
         return ObjectType(types)
+
+    @cached_property
+    def empty(self) -> Object:
+        """The value of a body with nothing in it."""
+        nulls = {name: Null(attribute.type) for name, attribute in self.attributes.items()}
+        return Object(nulls | {name: nested.absent for name, nested in self.blocks.items()})
+
+    @cached_property
+    def nested(self) -> Mapping[str, Nested]:
+        """Every member that has a schema of its own: nested attributes, and blocks."""
+        return {**{name: each.nested for name, each in self.attributes.items() if each.nested}, **self.blocks}
+
+    @cached_property
+    def computed(self) -> Flagged:
+        return self._flagged(lambda attribute: attribute.computed, lambda block: block.computed)
+
+    @cached_property
+    def sensitive(self) -> Flagged:
+        return self._flagged(lambda attribute: attribute.sensitive, lambda block: block.sensitive)
+
+    @cached_property
+    def write_only(self) -> Flagged:
+        return self._flagged(lambda attribute: attribute.write_only, lambda block: block.write_only)
+
+    def _flagged(
+        self, here: Callable[[AttributeSchema], bool], inside: Callable[[BlockSchema], Flagged]
+    ) -> Flagged:
+        return Flagged(
+            {name: attribute for name, attribute in self.attributes.items() if here(attribute)},
+            {name: nested for name, nested in self.nested.items() if inside(nested.block)},
+        )
 
 
 class ResourceSchema(Struct, frozen=True):

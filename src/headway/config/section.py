@@ -1,0 +1,125 @@
+"""One block as its reader sees it: checked against its grammar, and with its overrides applied."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TypeVar
+
+from headway.config import literals
+from headway.config.bodies import Joined, Overridden, missing_argument, override
+from headway.config.grammar import ESCAPE, Grammar
+from headway.config.model import Repetition
+from headway.diagnostics import Diagnostics, HeadwayError, Range, error, unsupported
+from headway.hcl import Block, Body, Content, Expression, Traversal
+
+_T = TypeVar("_T")
+
+
+class Section:
+    """A fault in one argument goes to `problems` and leaves its default, so the others are still read."""
+
+    def __init__(self, grammar: Grammar, bodies: Sequence[Body], problems: Diagnostics) -> None:
+        """`bodies` has that of the block itself, and then those of its overrides."""
+        self.problems = problems
+        split = [self._split(grammar, body) for body in bodies]
+        self.layers = [content for content, _ in split]
+        """What the block and each override say by themselves."""
+        self.rest: Body = reduce(Overridden, [rest for _, rest in split])
+        """What an open grammar does not name."""
+        merged = reduce(override, self.layers)
+        self.arguments = merged.attributes
+        self._blocks = merged.blocks
+        self._refuse(grammar)
+        missing = [name for name in grammar.required if name not in self.layers[0].attributes]
+        if missing:
+            raise HeadwayError(
+                each for name in missing for each in missing_argument(name, bodies[0].range).diagnostics
+            )
+
+    def _split(self, grammar: Grammar, body: Body) -> tuple[Content, Body]:
+        if not grammar.open:
+            with self.problems.gathering():
+                return body.content(grammar.shape), body
+        content, rest = body.partial(grammar.shape)
+        escape = self.at_most_one(ESCAPE, content)
+        return content, Joined(rest, escape.body) if escape else rest
+
+    def _refuse(self, grammar: Grammar) -> None:
+        for name, argument in self.arguments.items():
+            refusal = grammar.refused.get(name)
+            if refusal and not (refusal.unless_false and _is_false(argument.expression)):
+                self.report(unsupported(refusal.feature, argument.name_range))
+        for block in self._blocks:
+            if refusal := grammar.refused.get(block.type):
+                self.report(unsupported(refusal.feature, block.range))
+
+    def report(self, failure: HeadwayError) -> None:
+        self.problems.add(*failure.diagnostics)
+
+    def blocks(self, type: str) -> list[Block]:
+        return [block for block in self._blocks if block.type == type]
+
+    def at_most_one(self, type: str, layer: Content) -> Block | None:
+        blocks = [block for block in layer.blocks if block.type == type]
+        for extra in blocks[1:]:
+            self.report(duplicate(f"{type} block", extra.range, blocks[0].range))
+        return blocks[0] if blocks else None
+
+    def read(self, name: str, reader: Callable[[Expression], _T], default: _T) -> _T:
+        if name in self.arguments:
+            with self.problems.gathering():
+                return reader(self.arguments[name].expression)
+        return default
+
+    def text(self, name: str) -> str:
+        return self.read(name, literals.text, "")
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.read(name, literals.flag, default)
+
+    def keyword(self, name: str, choices: Sequence[str]) -> str:
+        """The first choice is the default."""
+        return self.read(name, lambda each: literals.keyword(each, self.problems, choices), choices[0])
+
+    def lifecycle(self, grammar: Grammar) -> "Section | None":
+        """Unlike other nested blocks, this one is overridden argument by argument."""
+        bodies = [block.body for layer in self.layers if (block := self.at_most_one("lifecycle", layer))]
+        return Section(grammar, bodies, self.problems) if bodies else None
+
+    def repetition(self) -> Repetition | None:
+        for layer in self.layers:
+            if "count" in layer.attributes and "for_each" in layer.attributes:
+                detail = "A block makes its instances with either count or for_each. Remove one of them."
+                place = layer.attributes["for_each"].name_range
+                self.report(error('Invalid combination of "count" and "for_each"', detail, place))
+        # Where a block has one and its override has the other, the peers go by `count`.
+        keyword = next((each for each in ("count", "for_each") if each in self.arguments), None)
+        return Repetition(keyword, self.arguments[keyword].expression) if keyword else None
+
+    def depends_on(self) -> Sequence[Traversal]:
+        for layer in self.layers[1:]:
+            if (later := layer.attributes.get("depends_on")) and later.expression.as_list() not in ([], ()):
+                self.report(not_overridable("depends_on", later.name_range))
+        argument = self.layers[0].attributes.get("depends_on")
+        return self.references(argument.expression, "aws_instance.web or module.network") if argument else ()
+
+    def references(self, expression: Expression, example: str) -> Sequence[Traversal]:
+        found = []
+        with self.problems.gathering():
+            for item in literals.items(expression, "references"):
+                with self.problems.gathering():
+                    found.append(literals.reference(item, self.problems, example))
+        return found
+
+
+def _is_false(expression: Expression) -> bool:
+    return not expression.traversals() and not expression.calls() and not literals.flag(expression)
+
+
+def duplicate(what: str, range: Range, first: Range) -> HeadwayError:
+    return error(f"Duplicate {what}", f"It is already declared in {first}, and there can be only one.", range)
+
+
+def not_overridable(name: str, range: Range) -> HeadwayError:
+    return error(
+        "Unsupported override", f'An override file cannot set "{name}". Change the block itself.', range
+    )

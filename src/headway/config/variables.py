@@ -1,0 +1,120 @@
+"""`variable` and `output` blocks, and fitting a value to a variable."""
+
+from collections.abc import Sequence
+
+from headway.config import grammar, literals
+from headway.config.model import Condition, Output, Variable
+from headway.config.section import Section, not_overridable
+from headway.diagnostics import Diagnostics, HeadwayError, Range, error
+from headway.hcl import Block, Expression, constant
+from headway.hcl.type_expressions import ANY, Constraint, parse_constraint
+from headway.values import DYNAMIC, Index, ListType, MapType, Null, Value
+from headway.values.convert import ConversionError
+
+_RESERVED = ("count", "depends_on", "for_each", "lifecycle", "locals", "providers", "source", "version")
+
+
+def read_variable(blocks: Sequence[Block], problems: Diagnostics) -> Variable:
+    name, range = blocks[0].labels[0], blocks[0].range
+    section = Section(grammar.VARIABLE, [block.body for block in blocks], problems)
+    literals.identifier(name, "variable name", range)
+    if name in _RESERVED:
+        raise error(
+            "Invalid variable name", f'"{name}" is reserved: a module block has its own use for it.', range
+        )
+    for layer in section.layers[1:]:
+        for block in layer.blocks:
+            section.report(not_overridable(block.type, block.range))
+    sensitive, nullable = section.flag("sensitive"), section.flag("nullable", True)
+    constraint, default = ANY, None
+    with problems.gathering():
+        constraint, default = _type_and_default(name, section, sensitive)
+    if isinstance(default, Null) and not nullable:
+        detail = f'The variable "{name}" has nullable = false, so its default cannot be null.'
+        section.report(
+            error("Invalid default value for variable", detail, section.arguments["default"].name_range)
+        )
+    validations = []
+    for block in section.layers[0].blocks:
+        with problems.gathering():
+            validations.append(_validation(name, block, problems))
+    has_type, description = "type" in section.arguments, section.text("description")
+    return Variable(name, range, constraint, has_type, default, nullable, sensitive, description, validations)
+
+
+def _type_and_default(name: str, section: Section, sensitive: bool) -> tuple[Constraint, Value | None]:
+    """The default is converted again by each override, which may change either of the two."""
+    constraint, default, place = ANY, None, None
+    for layer in section.layers:
+        if "type" in layer.attributes:
+            constraint = _constraint(layer.attributes["type"].expression)
+        if "default" in layer.attributes:
+            expression = layer.attributes["default"].expression
+            default, place = evaluate_given(name, expression, sensitive), expression.range
+        if default is not None:
+            try:
+                default = constraint.convert(default)
+            except ConversionError as failure:
+                subject = f'The default of the variable "{name}"'
+                raise unsuitable(
+                    "Invalid default value for variable", subject, failure, place, sensitive
+                ) from None
+    return constraint, default
+
+
+def _constraint(expression: Expression) -> Constraint:
+    # Only here may these two stand without their element type.
+    bare = {"list": ListType(DYNAMIC), "map": MapType(DYNAMIC)}.get(expression.as_keyword() or "")
+    return Constraint(bare) if bare else parse_constraint(expression)
+
+
+def _validation(name: str, block: Block, problems: Diagnostics) -> Condition:
+    arguments = Section(grammar.CONDITION, [block.body], problems).arguments
+    condition, message = arguments["condition"].expression, arguments["error_message"].expression
+    names = (*condition.traversals(), *message.traversals())
+    if not any(each.root == "var" and each.steps[:1] in ((name,), (Index(name),)) for each in names):
+        detail = f"The condition must refer to var.{name}, or it does not check the variable's value."
+        raise error("Invalid variable validation condition", detail, condition.range)
+    return Condition(condition, message, block.range)
+
+
+def evaluate_given(name: str, expression: Expression, sensitive: bool) -> Value:
+    """A constant that is written for a variable."""
+    try:
+        return constant(expression)
+    except HeadwayError:
+        if not sensitive:
+            raise
+    raise unreadable_secret(name, f"in {expression.range}")
+
+
+def unreadable_secret(name: str, where: str) -> HeadwayError:
+    """Stands in for errors whose words or source lines would show a sensitive value."""
+    detail = (
+        f'The value {where} for the sensitive variable "{name}" cannot be read, and is not shown. '
+        "It must be a constant, with its strings in quotes, and with no reference or function call."
+    )
+    return error("Invalid value for input variable", detail)
+
+
+def unsuitable(
+    summary: str, subject: str, failure: ConversionError, range: Range | None, secret: bool
+) -> HeadwayError:
+    """A failed conversion. A secret gets no source line, and no path, which could spell out its keys."""
+    if not secret:
+        return error(summary, f"{subject} does not suit its type: {failure}.", range)
+    place = f" The value is sensitive, and is set in {range}." if range else ""
+    return error(summary, f"{subject} does not suit its type: {failure.message}.{place}")
+
+
+def read_output(blocks: Sequence[Block], problems: Diagnostics) -> Output:
+    name, range = blocks[0].labels[0], blocks[0].range
+    section = Section(grammar.OUTPUT, [block.body for block in blocks], problems)
+    return Output(
+        literals.identifier(name, "output name", range),
+        range,
+        section.arguments["value"].expression,
+        section.flag("sensitive"),
+        section.text("description"),
+        section.depends_on(),
+    )

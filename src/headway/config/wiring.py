@@ -1,0 +1,135 @@
+"""Which provider configuration each module's resources use.
+
+A configuration is known by its provider's *source* and its alias. Local names only lead to the source, each
+in its own module. A module sees, from weakest to strongest:
+
+1. the default (unaliased) configurations that its caller sees, whether or not the call has `providers`;
+2. its own `provider` blocks, empty ones too;
+3. what the call's `providers` passes in, which may take the place of an empty block, but of no other.
+
+A default configuration that is none of these is an empty one in the root module.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from headway.addresses import ModulePath, ProviderAddress, ProviderSource, path_prefix
+from headway.config.model import LocalProvider, Module, ModuleCall, ProviderBlock
+from headway.diagnostics import Diagnostics, HeadwayError, Range, did_you_mean, error, warning
+from headway.hcl import Shape
+
+_Slot: TypeAlias = tuple[ProviderSource, str | None]
+
+
+class Wiring:
+    """The provider configurations that one module of the tree sees."""
+
+    def __init__(
+        self,
+        path: ModulePath,
+        module: Module,
+        caller: tuple[Wiring, ModuleCall] | None,
+        problems: Diagnostics,
+    ) -> None:
+        self._path, self._module, self._problems = path, module, problems
+        self._visible: dict[_Slot, ProviderAddress] = {}
+        self._blocks: dict[_Slot, ProviderBlock] = {}
+        self._restricting: ModuleCall | None = None
+        """A call on the way here that has `count`, `for_each` or `depends_on`."""
+        if caller:
+            parent, call = caller
+            self._visible = {slot: address for slot, address in parent._visible.items() if slot[1] is None}
+            self._restricting = call if call.repetition or call.depends_on else parent._restricting
+        for block in module.providers.values():
+            with problems.gathering():
+                self._declare(block)
+        if caller:
+            self._receive(*caller)
+
+    def used(self) -> dict[LocalProvider, ProviderAddress]:
+        """The configuration behind each provider that the module's resources name or imply."""
+        found = {}
+        for resource in self._module.resources.values():
+            if resource.provider not in found:
+                with self._problems.gathering():
+                    found[resource.provider] = self._find(resource.provider, resource.range)
+        return found
+
+    def _slot(self, local: LocalProvider) -> _Slot:
+        return self._module.source_of(local.name), local.alias
+
+    def _find(self, local: LocalProvider, range: Range) -> ProviderAddress:
+        slot = self._slot(local)
+        if slot in self._visible:
+            return self._visible[slot]
+        if local.alias is None:
+            return ProviderAddress((), slot[0])
+        others = [f"{local.name}.{alias}" for source, alias in self._visible if alias and source == slot[0]]
+        way_out = ", and its caller does not pass one in with providers" if self._path else ""
+        detail = f'No provider "{local.name}" block in this module has the alias "{local.alias}"{way_out}.'
+        raise error("Provider configuration not present", detail + did_you_mean(str(local), others), range)
+
+    def _declare(self, block: ProviderBlock) -> None:
+        slot = self._slot(block.local)
+        first = self._blocks.setdefault(slot, block)
+        self._visible[slot] = ProviderAddress(self._path, *slot)
+        if first is not block and not (_is_empty(first) and _is_empty(block)):
+            detail = (
+                f"{block.local} and {first.local} ({first.range}) are two names for {slot[0].short}, "
+                "so nothing says which block its resources use. Give one of the blocks an alias."
+            )
+            raise error("Duplicate provider configuration", detail, block.range)
+        if self._restricting and not _is_empty(block):
+            detail = (
+                f"This call leads to a module with a provider configuration of its own ({block.range}). "
+                "Move that block to the root module, and pass it in with providers."
+            )
+            summary = "Module is incompatible with count, for_each and depends_on"
+            raise error(summary, detail, self._restricting.range)
+
+    def _receive(self, parent: Wiring, call: ModuleCall) -> None:
+        for inner, outer in call.providers.items():
+            with self._problems.gathering():
+                self._pass(inner, outer, parent, call)
+        passed = set(map(self._slot, call.providers))
+        for local in self._expected():
+            if self._slot(local) not in passed and self._slot(local) not in self._blocks:
+                detail = f"The module needs the provider configuration {local}. Pass one in with providers."
+                failure = error("Missing required provider configuration", detail, call.range)
+                self._problems.add(*failure.diagnostics)
+        for slot, block in self._blocks.items():
+            if slot not in passed and _is_empty(block):
+                detail = (
+                    f"{path_prefix(self._path)[:-1]} is passed no {block.local}, so this block is a "
+                    "configuration of its own, with no settings, and hides any that the calling module has."
+                )
+                self._problems.add(warning("Redundant empty provider block", detail, block.range))
+
+    def _pass(self, inner: LocalProvider, outer: LocalProvider, parent: Wiring, call: ModuleCall) -> None:
+        slot, address = self._slot(inner), parent._find(outer, call.range)
+        block = self._blocks.get(slot)
+        self._visible[slot] = address
+        if address.source != slot[0]:
+            detail = (
+                f"{outer} is a configuration of {address.source.short}, but in the module, {inner.name} "
+                f"stands for {slot[0].short}. Give both the same source in required_providers."
+            )
+            raise error("Provider type mismatch", detail, call.range)
+        if block and not _is_empty(block):
+            detail = f"The module configures {inner} itself ({block.range}), so none can be passed in for it."
+            raise error("Cannot override provider configuration", detail, call.range)
+
+    def _expected(self) -> Iterator[LocalProvider]:
+        for name, requirement in self._module.requirements.items():
+            yield from (LocalProvider(name, alias) for alias in requirement.aliases)
+
+
+def _is_empty(block: ProviderBlock) -> bool:
+    """Whether it only holds a place, as modules did before there was `configuration_aliases`."""
+    try:
+        block.body.content(Shape())
+    except HeadwayError:
+        return False
+    return not block.versions
