@@ -37,7 +37,7 @@ class LocalStore:
         """While we hold the lock, all access goes through this: closing another may drop the lock."""
         self._last = _Snapshot(b"", State())
         self._backed_up = False
-        self._rescue_name = f"errored-{os.urandom(4).hex()}.tfstate"
+        self._rescued: Path | None = None
         self._turn = threading.Lock()
 
     @contextmanager
@@ -67,6 +67,7 @@ class LocalStore:
                 raise self._rescue(new, f"{self.path} could not be written: {fault.strerror}.") from None
             except HeadwayError as fault:
                 raise self._rescue(new, fault.diagnostics[0].detail) from None
+            self._drop_rescued()
             state.lineage, state.serial = new.lineage, new.serial
 
     def _store(self, new: State) -> None:
@@ -136,17 +137,33 @@ class LocalStore:
 
     def _rescue(self, state: State, cause: str) -> HeadwayError:
         """Save the state wherever it can be saved, and say how to go on from there."""
-        import tempfile
-
         state.lineage = state.lineage or self._last.state.lineage or new_uuid()
+        state.serial = max(state.serial, self._last.state.serial + 1)
         data = write_state(state)
-        for folder in (lambda: self.path.parent, lambda: Path(tempfile.gettempdir())):
+        for folder in _refuges(self.path):
             with suppress(OSError):
-                copy = folder() / self._rescue_name
+                copy = folder / f"errored-{os.urandom(4).hex()}.tfstate"
                 replace_file(copy, data, PRIVATE)
-                detail = (
-                    f"{cause}\n\nNothing is lost: the new state is in {copy}. Remove the cause, and copy that "
-                    f"file to {self.path} before you plan or apply again."
+                self._drop_rescued()
+                self._rescued = copy
+                advice = (
+                    f"Remove the cause, and copy that file to {self.path} before you plan or apply again."
                 )
+                detail = f"{cause}\n\nNothing is lost: the new state is in {copy}. {advice}"
                 return error("Failed to save the state", detail)
         return StateNotSaved(f"{cause} Nor could a copy be written beside it, or as a temporary file.", data)
+
+    def _drop_rescued(self) -> None:
+        """Once a later state is safe, restoring an earlier one would lose objects."""
+        if self._rescued:
+            with suppress(OSError):
+                self._rescued.unlink()
+            self._rescued = None
+
+
+def _refuges(path: Path) -> Iterator[Path]:
+    import tempfile
+
+    yield path.parent
+    with suppress(OSError):
+        yield Path(tempfile.gettempdir())

@@ -91,7 +91,7 @@ def _parse(file: Path) -> Section:
 
 
 def _installation(file: Path, block: Node, directory: Path) -> CliConfig:
-    methods, overrides = [], {}
+    methods, overrides = list[Method](), dict[ProviderSource, Path]()
     for outer in _sections(file, "provider_installation", block):
         for kind, node in outer.items:
             if kind not in (*_METHODS, "dev_overrides"):

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from headway.addresses import ProviderSource
@@ -17,20 +16,17 @@ from headway.values.versions import Version
 
 
 def plugin_directories(data: Path, given: Sequence[str | Path]) -> list[str]:
-    """The `-plugin-dir` folders of this init, or else of an earlier one. An empty name forgets those."""
-    record = data / "plugin_path"
-    if names := [str(each) for each in given if each]:
+    """The `-plugin-dir` folders, which are also recorded. An empty name removes the record.
+
+    The peers keep that record too, but a later init of theirs does not search those folders. Nor does ours.
+    """
+    record, names = data / "plugin_path", [str(each) for each in given if each]
+    if names:
         data.mkdir(parents=True, exist_ok=True)
         replace_file(record, json.dumps(names, indent=2).encode(), PUBLIC)
-        return names
-    if given:
+    elif given:
         record.unlink(missing_ok=True)
-    try:
-        return msgspec.json.decode(record.read_bytes(), type=list[str]) if record.exists() else []
-    except msgspec.DecodeError:
-        raise error(
-            "Cannot read the plugin directories", f"{record} is damaged. Give -plugin-dir again."
-        ) from None
+    return names
 
 
 class Search(Struct, frozen=True):

@@ -74,10 +74,11 @@ class _Tables:
             for path, found in marked_paths(value):
                 for name in found:
                     marks.setdefault(name, []).append([self.add_step(step) for step in path])
-            bare = plain(value)
+            bare = plain(value) if marks else value
+            type = type_of(bare)
             self._positions[id(value)] = len(self.values)
             self.values.append(value)
-            self.packed.append([self.add_type(type_of(bare)), pack(bare, type_of(bare)), marks])
+            self.packed.append([self.add_type(type), pack(bare, type), marks])
         return self._positions[id(value)]
 
     def add_step(self, step: Step) -> str | int:
@@ -126,7 +127,7 @@ class _Codecs:
         elif origin is tuple and parts[-1] is not ...:
             return _row([self.of(part) for part in parts])
         elif origin in (tuple, Sequence, list, frozenset):
-            return _many(self.of(parts[0]), list if origin is Sequence else origin)
+            return _many(self.of(parts[0]), tuple if origin is Sequence else origin)
         elif origin in (Mapping, dict):
             return _mapping(self.of(parts[0]), self.of(parts[1]))
         elif hint in _PLAIN:

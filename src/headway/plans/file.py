@@ -1,4 +1,4 @@
-"""The saved plan: a line that names the format, then compressed MessagePack. It holds secrets in the clear."""
+"""The saved plan: a line that names the format, then compressed MessagePack, secrets included."""
 
 import re
 import zlib

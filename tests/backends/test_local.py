@@ -1,0 +1,328 @@
+import errno
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+
+from headway.addresses import parse_address, parse_provider
+from headway.backends import LocalStore, StateNotSaved, open_store
+from headway.backends.file_lock import BEST_LOCKER, lock_process
+from headway.diagnostics import HeadwayError
+from headway.state.file import read_state, write_state
+from headway.state.model import State, StoredObject
+from tests.support.peers import run_peer
+
+BUILTIN = parse_provider('provider["terraform.io/builtin/terraform"]')
+LOCKERS = pytest.mark.parametrize("locker", [BEST_LOCKER, lock_process], ids=["best", "portable"])
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "terraform.tfstate"
+
+
+def state_with(size: int, text: str = "x") -> State:
+    stored = StoredObject(BUILTIN, json.dumps({"id": text}).encode())
+    return State(objects={parse_address(f"terraform_data.a[{at}]"): stored for at in range(size)})
+
+
+def files(folder) -> list[str]:
+    return sorted(os.listdir(folder))
+
+
+def test_a_mere_plan_leaves_nothing_behind(path):
+    store = LocalStore(path)
+    with store.lock("plan"):
+        assert store.read() == State()
+    assert files(path.parent) == []
+
+
+def test_the_serial_counts_real_changes(path):
+    store, state = LocalStore(path), state_with(1)
+    store.write(state)
+    store.write(state)
+    assert state.lineage and state.serial == 1
+    later = state_with(2)
+    store.write(later)
+    assert (later.lineage, later.serial) == (state.lineage, 2)
+    assert LocalStore(path).read().serial == 2
+
+
+def test_a_state_that_is_changed_in_place_is_written_again(path):
+    store, state = LocalStore(path), state_with(2)
+    store.write(state)
+    state.objects.popitem()
+    store.write(state)
+    store.read().objects.clear()
+    assert len(store.read().objects) == len(LocalStore(path).read().objects) == 1
+
+
+def test_a_peers_unchanged_state_is_not_rewritten(lab, path):
+    (path.parent / "main.tf").write_text('resource "terraform_data" "a" { input = "<" }')
+    run_peer(lab.tofu, "apply -auto-approve", path.parent, lab.environment)
+    theirs, store = path.read_bytes(), LocalStore(path)
+    with store.lock("apply"):
+        store.write(read_state(write_state(store.read()), "reformatted"))
+    assert path.read_bytes() == theirs
+    assert files(path.parent) == ["main.tf", "terraform.tfstate"]
+
+
+def test_the_backup_is_the_state_from_before_the_run(path):
+    store = LocalStore(path)
+    for sizes in ([1, 2], [3, 4]):
+        assert not path.with_suffix(".tfstate.backup").exists()
+        with store.lock("apply"):
+            before, inode = path.read_bytes(), path.stat().st_ino
+            for size in sizes:
+                store.write(state_with(size))
+    assert path.with_suffix(".tfstate.backup").read_bytes() == before
+    assert path.stat().st_ino == inode
+    assert {each.name: each.stat().st_mode & 0o777 for each in path.parent.iterdir()} == {
+        "terraform.tfstate": 0o600,
+        "terraform.tfstate.backup": 0o600,
+    }
+
+
+def test_an_unreadable_state_is_never_written_over(path):
+    path.write_text('{"version": 4, "lineage": "cut sh')
+    with pytest.raises(HeadwayError, match="cut short"):
+        LocalStore(path).read()
+    with pytest.raises(HeadwayError, match="Nothing is lost"):
+        LocalStore(path).write(state_with(1))
+    assert path.read_text() == '{"version": 4, "lineage": "cut sh'
+
+
+@LOCKERS
+@pytest.mark.parametrize("peer", ["tofu", "terraform"])
+def test_a_peer_cannot_run_while_we_do(lab, path, locker, peer):
+    (path.parent / "main.tf").write_text('resource "terraform_data" "a" { count = 1 }')
+    store = LocalStore(path, locker=locker)
+    with store.lock("apply"):
+        store.write(state_with(1))
+        store.read()
+        refusal = run_peer(getattr(lab, peer), "plan", path.parent, lab.environment, code=1)
+    assert "Error acquiring the state lock" in refusal and "headway" in refusal
+    assert "No changes." in run_peer(getattr(lab, peer), "plan", path.parent, lab.environment)
+
+
+@contextmanager
+def tofu_at_its_prompt(lab, directory):
+    (directory / "main.tf").write_text('resource "terraform_data" "a" {}')
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [lab.tofu, "apply", "-no-color"], cwd=directory, env=lab.environment, **pipes
+    ) as tofu:
+        assert any("Only 'yes'" in line for line in tofu.stdout)
+        yield tofu
+
+
+@LOCKERS
+def test_we_cannot_run_while_tofu_does_but_can_wait_for_it(lab, path, locker):
+    store = LocalStore(path, locker=locker)
+    with tofu_at_its_prompt(lab, path.parent) as tofu:
+        with (
+            pytest.raises(HeadwayError, match="Error acquiring the state lock") as refusal,
+            store.lock("plan"),
+        ):
+            pass
+        assert "OperationTypeApply" in str(refusal.value) and "Who:" in str(refusal.value)
+        tofu.stdin.write("yes\n")
+        tofu.stdin.flush()
+        with store.lock("plan", timeout=30):
+            assert len(store.read().objects) == 1
+
+
+def test_a_waiter_does_not_write_to_the_empty_file_that_was_removed(path):
+    def apply():
+        store = LocalStore(path)
+        with store.lock("apply", timeout=30):
+            store.write(state_with(1))
+
+    with ThreadPoolExecutor() as pool:
+        with LocalStore(path).lock("plan"):
+            waiter = pool.submit(apply)
+            time.sleep(0.1)
+        waiter.result()
+    assert len(LocalStore(path).read().objects) == 1
+
+
+def test_the_lock_of_a_killed_run_is_free(path):
+    script = (
+        "import os, pathlib, sys; from headway.backends import LocalStore\n"
+        "with LocalStore(pathlib.Path(sys.argv[1])).lock('apply'): os._exit(0)"
+    )
+    subprocess.run([sys.executable, "-c", script, path], check=True)
+    assert ".terraform.tfstate.lock.info" in files(path.parent)
+    with LocalStore(path).lock("plan"):
+        assert json.loads((path.parent / ".terraform.tfstate.lock.info").read_text())["Operation"] == "plan"
+
+
+class Killed(BaseException):
+    pass
+
+
+def die_at(step: int, patch) -> None:
+    """End the process, in effect, at the `step`th call that changes or syncs a file."""
+    steps = count()
+
+    def mortal(call):
+        def wrapped(*arguments):
+            if next(steps) == step:
+                raise Killed
+            return call(*arguments)
+
+        return wrapped
+
+    pwrite = os.pwrite
+    patch.setattr(os, "pwrite", mortal(lambda descriptor, data, at: pwrite(descriptor, data[:300], at)))
+    patch.setattr(os, "ftruncate", mortal(os.ftruncate))
+    patch.setattr(os, "fsync", mortal(os.fsync))
+
+
+@pytest.mark.parametrize("sizes", [(5, 2), (2, 5)], ids=["shrinking", "growing"])
+def test_a_crash_at_any_step_leaves_the_old_state_or_the_new(tmp_path, monkeypatch, sizes):
+    outcomes = []
+    for step in count():
+        path = tmp_path / f"{step}.tfstate"
+        LocalStore(path).write(state_with(sizes[0]))
+        with monkeypatch.context() as patch:
+            die_at(step, patch)
+            try:
+                LocalStore(path).write(state_with(sizes[1]))
+                break
+            except Killed:
+                pass
+        left, store = path.read_bytes(), LocalStore(path)
+        state = store.read()
+        assert path.read_bytes() == left
+        outcomes.append((left[:1], len(state.objects)))
+        store.write(state)
+        assert read_state(path.read_bytes(), "mended").objects.keys() == state.objects.keys()
+    assert list(dict.fromkeys(outcomes)) == [(b"{", sizes[0]), (b"!", sizes[1]), (b"{", sizes[1])]
+
+
+@pytest.mark.parametrize("peer", ["tofu", "terraform"])
+def test_a_half_written_file_is_refused_by_the_peers(lab, path, peer):
+    (path.parent / "main.tf").write_text('resource "terraform_data" "a" {}')
+    path.write_bytes(b"!")
+    assert "Plan:" not in run_peer(getattr(lab, peer), "plan", path.parent, lab.environment, code=1)
+
+
+def test_a_half_written_file_without_its_next_is_refused(path):
+    path.write_bytes(b"!" + write_state(state_with(1))[1:])
+    with pytest.raises(HeadwayError, match=r"terraform\.tfstate\.next"):
+        LocalStore(path).read()
+
+
+def test_a_reader_without_the_lock_sees_only_whole_states(path):
+    writer, states = LocalStore(path), [state_with(300, "a" * 500), state_with(300, "b" * 500)]
+    writer.write(states[0])
+
+    def write_often():
+        with writer.lock("apply"):
+            for at in range(40):
+                writer.write(states[at % 2])
+
+    seen = []
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write_often)
+        while not (seen and writing.done()):
+            objects = LocalStore(path).read().objects
+            seen.append((len(objects), len({stored.attributes for stored in objects.values()})))
+        writing.result()
+    assert set(seen) == {(300, 1)}
+
+
+@pytest.mark.parametrize("written", [0, 50])
+def test_a_reader_without_the_lock_waits_for_a_peer_to_fill_the_file(path, written):
+    data = write_state(state_with(1))
+    path.with_name(".terraform.tfstate.lock.info").write_text("{}")
+    path.write_bytes(data[:written])
+    threading.Timer(0.05, path.write_bytes, [data]).start()
+    assert len(LocalStore(path).read().objects) == 1
+
+
+def full_disk(*arguments):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def test_a_state_that_cannot_be_written_is_saved_elsewhere_until_it_can(path, monkeypatch):
+    store = LocalStore(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "pwrite", full_disk)
+        for size in (1, 2):
+            with pytest.raises(HeadwayError, match="No space left") as failure:
+                store.write(state_with(size))
+    [copy] = path.parent.glob("errored-*.tfstate")
+    assert str(copy) in str(failure.value) and copy.stat().st_mode & 0o777 == 0o600
+    assert len(LocalStore(copy).read().objects) == 2
+    store.write(state_with(3))
+    assert files(path.parent) == ["terraform.tfstate"]
+
+
+def test_a_state_whose_folder_is_gone_goes_to_a_temporary_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(HeadwayError, match="Nothing is lost"):
+        LocalStore(tmp_path / "gone/terraform.tfstate").write(state_with(1))
+    [copy] = tmp_path.iterdir()
+    assert len(LocalStore(copy).read().objects) == 1
+
+
+def test_a_state_that_can_be_written_nowhere_comes_back_with_the_error(path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(StateNotSaved) as failure:
+        LocalStore(path).write(state_with(1, "hunter2"))
+    assert len(read_state(failure.value.data, "rescued").objects) == 1
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_state_file_that_is_deleted_under_the_lock_is_noticed(path):
+    store = LocalStore(path)
+    with store.lock("apply"), pytest.raises(HeadwayError, match=r"(?s)was deleted.*Nothing is lost"):
+        path.unlink()
+        store.write(state_with(1))
+
+
+def test_a_plain_directory_uses_the_local_file(path):
+    (path.parent / ".terraform").mkdir()
+    (path.parent / ".terraform/environment").write_text("default")
+    (path.parent / ".terraform/terraform.tfstate").write_text('{"version": 3, "backend": null}')
+    open_store(path.parent, {}).write(state_with(1))
+    assert len(LocalStore(path).read().objects) == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "environment", "expected"),
+    [
+        (".terraform/terraform.tfstate", '{"backend": {"type": "s3"}}', {}, 'the "s3" backend'),
+        (
+            "data/terraform.tfstate",
+            '{"backend": {"type": "pg"}}',
+            {"TF_DATA_DIR": "data"},
+            'the "pg" backend',
+        ),
+        (".terraform/terraform.tfstate", '{"backend": {"ty', {}, "is damaged"),
+        (".terraform/environment", "staging\n", {}, 'selects the workspace "staging"'),
+        (
+            ".terraform/environment",
+            "default",
+            {"TF_WORKSPACE": "prod"},
+            'TF_WORKSPACE selects the workspace "prod"',
+        ),
+    ],
+)
+def test_a_state_that_is_kept_elsewhere_is_not_taken_for_an_empty_one(
+    tmp_path, file, text, environment, expected
+):
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text(text)
+    with pytest.raises(HeadwayError, match=expected):
+        open_store(tmp_path, environment)
