@@ -1,0 +1,97 @@
+"""Errors and warnings for people, each with the source that it is about."""
+
+from collections.abc import Iterable, Iterator
+from textwrap import wrap
+from unicodedata import combining, east_asian_width
+
+from headway.diagnostics import Diagnostic, Range, Severity
+from headway.views.style import Ink, Style, one_line, visible
+
+WIDTH = 77
+MAX_SOURCE_LINES = 5
+MAX_LINE_LENGTH = 200
+CONTEXT = 40
+"""How many characters of a longer line are kept on each side of the range."""
+
+_INKS: dict[Severity, Ink] = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
+
+
+def render_diagnostics(diagnostics: Iterable[Diagnostic], style: Style) -> str:
+    """Those that differ only in the instance that they are about become one message."""
+    alike: dict[object, dict[str, Diagnostic]] = {}
+    for each in diagnostics:
+        words = [text.replace(each.address, "") for text in (each.summary, each.detail)]
+        alike.setdefault((each.severity, each.range, *words), {}).setdefault(each.address, each)
+    return "".join(_message(next(iter(group.values())), len(group) - 1, style) for group in alike.values())
+
+
+def _message(diagnostic: Diagnostic, others: int, style: Style) -> str:
+    ink = _INKS[diagnostic.severity]
+    label = style.paint(f"{diagnostic.severity.title()}:", "bold", ink)
+    paragraphs = [
+        [f"{label} {style.paint(one_line(diagnostic.summary), 'bold')}"],
+        list(_place(diagnostic, style)),
+        list(_wrapped(diagnostic.detail)),
+        [f"(and the same for {others} more instance{'s' * (others > 1)})"] if others else [],
+    ]
+    lines = [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)]
+    if style.color:
+        side = style.paint("│", ink)
+        lines = [style.paint("╷", ink), *(f"{side} {line}" for line in lines[1:]), style.paint("╵", ink)]
+    return "\n".join(lines) + "\n"
+
+
+def _wrapped(detail: str) -> Iterator[str]:
+    """An indented line is a command, a list or a trace, and stays as it is."""
+    for line in visible(detail.rstrip()).splitlines():
+        if not line or line[0].isspace():
+            yield line
+        else:
+            yield from wrap(line, WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _place(diagnostic: Diagnostic, style: Style) -> Iterator[str]:
+    if diagnostic.address:
+        yield f"  with {one_line(diagnostic.address)}{',' if diagnostic.range else ''}"
+    if diagnostic.range:
+        yield f"  on {one_line(str(diagnostic.range))}:"
+        yield from _excerpt(diagnostic.range, style)
+
+
+def _excerpt(range: Range, style: Style) -> Iterator[str]:
+    text = range.source.text
+    marked = range.text.rstrip("\r\n")
+    end = range.start + len(marked)
+    lead = text[text.rfind("\n", 0, range.start) + 1 : range.start]
+    line_end = text.find("\n", end)
+    trail = text[end : len(text) if line_end < 0 else line_end].removesuffix("\r")
+
+    pieces = marked.split("\n")
+    first, last = range.line, len(pieces) - 1
+    for at, piece in enumerate(pieces[:MAX_SOURCE_LINES]):
+        parts = _cut(lead if at == 0 else "", piece.removesuffix("\r"), trail if at == last else "")
+        before, inside, after = map(visible, parts)
+        number = f"{first + at:4}: "
+        yield f"{number}{before}{style.paint(inside, 'underline')}{after}"
+        if not style.color and not last:
+            yield " " * len(number) + _blank(before) + "^" * max(1, len(_blank(inside)))
+    if len(pieces) > MAX_SOURCE_LINES:
+        yield "      ..."
+
+
+def _cut(before: str, inside: str, after: str) -> tuple[str, str, str]:
+    if len(before) + len(inside) + len(after) <= MAX_LINE_LENGTH:
+        return before, inside, after
+    if len(before) > CONTEXT:
+        before = f"...{before[-CONTEXT:]}"
+    if len(inside) > 2 * CONTEXT:
+        return before, inside[: 2 * CONTEXT], "..."
+    return before, inside, f"{after[:CONTEXT]}..." if len(after) > CONTEXT else after
+
+
+def _blank(text: str) -> str:
+    """Space that is as wide as the text is on a terminal."""
+    return "".join(
+        char if char == "\t" else "" if combining(char) else "  " if east_asian_width(char) in "WF" else " "
+        for char in text
+    )

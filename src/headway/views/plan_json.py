@@ -1,0 +1,109 @@
+"""A plan for programs, as `show -json PLAN` prints it. Sensitive values are there, and flagged."""
+
+from headway.addresses import format_module
+from headway.plans.model import Action, Change, OutputChange, Plan
+from headway.values import Marked, Null, Path, Value, is_known, type_of
+from headway.values.json import Data, to_data, type_to_data
+from headway.version import LANGUAGE_LEVEL
+from headway.views.json_values import (
+    identify,
+    is_pending,
+    known_part,
+    module_tree,
+    sensitive_shadow,
+    unknown_shadow,
+)
+from headway.views.state_json import state_data
+
+
+def plan_data(plan: Plan) -> dict[str, Data]:
+    """Write it with `values.json.dumps`, which keeps every digit of a number."""
+    prior = plan.prior_state
+    if_any = {
+        "variables": {name: {"value": to_data(value)} for name, value in sorted(plan.variables.items())},
+        "planned_values": _planned_values(plan),
+        "resource_drift": list(map(_resource_change, plan.drift)),
+        "resource_changes": list(map(_resource_change, plan.changes)),
+        "output_changes": {name: _output_change(change) for name, change in sorted(plan.outputs.items())},
+        "prior_state": state_data(prior, plan.schemas) if prior.objects or prior.outputs else None,
+        "relevant_attributes": [
+            {"resource": address.instance, "attribute": _steps(path)} for address, path in plan.relevant
+        ],
+    }
+    return {
+        "format_version": "1.2",
+        "terraform_version": LANGUAGE_LEVEL,
+        **{name: field for name, field in if_any.items() if field},
+        "timestamp": plan.timestamp,
+        "applyable": plan.has_changes,
+        "complete": True,
+        "errored": False,
+    }
+
+
+def _steps(path: Path) -> list[Data]:
+    return [step if isinstance(step, str) else to_data(step.key) for step in path]
+
+
+def _sides(action: Action, before: Value, after: Value, all_known: Data) -> dict[str, Data]:
+    sides = {"actions": action.split(","), "before": to_data(before)}
+    if not is_pending(after):
+        sides["after"] = known_part(after)
+    sides["after_unknown"] = all_known if is_known(after) else unknown_shadow(after)
+    return sides
+
+
+def _resource_change(change: Change) -> Data:
+    address = change.address
+    sides = _sides(change.action, change.before, change.after, all_known={})
+    sides["before_sensitive"] = sensitive_shadow(change.before)
+    sides["after_sensitive"] = sensitive_shadow(change.after)
+    if change.replace_paths:
+        sides["replace_paths"] = list(map(_steps, change.replace_paths))
+    if_any = {
+        "previous_address": change.moved_from and change.moved_from.instance,
+        "module_address": format_module(address.module),
+        "deposed": address.deposed,
+        "change": sides,
+        "action_reason": change.reason and change.reason.value,
+    }
+    return identify(address, change.provider) | {name: field for name, field in if_any.items() if field}
+
+
+def _is_sensitive(change: OutputChange) -> bool:
+    """What is a secret on one side would give the other away."""
+    return isinstance(change.before, Marked) or isinstance(change.after, Marked)
+
+
+def _output_change(change: OutputChange) -> Data:
+    sides = _sides(change.action, change.before, change.after, all_known=False)
+    return sides | dict.fromkeys(("before_sensitive", "after_sensitive"), _is_sensitive(change))
+
+
+def _planned_values(plan: Plan) -> Data:
+    outputs = {
+        name: _planned_output(change)
+        for name, change in sorted(plan.outputs.items())
+        if change.action is not Action.DELETE
+    }
+    staying = [change for change in plan.changes if not isinstance(change.after, Null)]
+    resources = [(change.address.module, _planned_resource(plan, change)) for change in staying]
+    resources.sort(key=lambda resource: resource[1]["address"])
+    return ({"outputs": outputs} if outputs else {}) | {"root_module": module_tree(resources)}
+
+
+def _planned_output(change: OutputChange) -> Data:
+    output: dict[str, Data] = {"sensitive": _is_sensitive(change)}
+    if is_known(change.after):
+        output |= {"type": type_to_data(type_of(change.after)), "value": to_data(change.after)}
+    return output
+
+
+def _planned_resource(plan: Plan, change: Change) -> Data:
+    resource = change.address.resource
+    return {
+        **identify(change.address, change.provider),
+        "schema_version": plan.schemas[change.provider.source, resource.mode, resource.type].version,
+        "values": known_part(change.after),
+        "sensitive_values": sensitive_shadow(change.after),
+    }

@@ -1,0 +1,174 @@
+"""A plan for people: what changed outside, what will be done and why, and what becomes of the outputs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from textwrap import fill
+
+from msgspec.structs import replace
+
+from headway.addresses import Mode
+from headway.plans.model import Action, Change, OutputChange, Plan, PlanMode
+from headway.values import Marked
+from headway.views.diff.compare import compare_blocks, compare_values, present
+from headway.views.diff.model import ADD, KEEP, REMOVE, UPDATE, Diff, Scalar, Secret
+from headway.views.diff.pairs import NO_PATHS, path_tree
+from headway.views.diff.text import MARGIN, Layout, attribute_name
+from headway.views.drift import shown_drift
+from headway.views.echoes import hide_echoes
+from headway.views.headings import change_heading, drift_heading
+from headway.views.style import Ink, Style, one_line, quoted
+
+WIDTH = 77
+
+_LEGEND = {
+    Action.CREATE: ("  +", "create"),
+    Action.UPDATE: ("  ~", "update in-place"),
+    Action.DELETE: ("  -", "destroy"),
+    Action.DELETE_THEN_CREATE: ("-/+", "destroy and then create replacement"),
+    Action.CREATE_THEN_DELETE: ("+/-", "create replacement and then destroy"),
+    Action.READ: (" <=", "read (data resources)"),
+}
+_INKS: dict[str, Ink] = {"+": "green", "~": "yellow", "-": "red", "<": "cyan", "=": "cyan"}
+_OUTPUT_VERBS = {Action.CREATE: ADD, Action.DELETE: REMOVE}
+
+_NOTHING_TO_DESTROY = ("No objects need to be destroyed.", "The state holds no object that still exists.")
+_NO_CHANGES = {
+    PlanMode.NORMAL: (
+        "Your infrastructure matches the configuration.",
+        "The real objects were compared with the configuration, and there is nothing to do.",
+    ),
+    PlanMode.NO_REFRESH: (
+        "Your infrastructure matches the configuration.",
+        "The state was compared with the configuration, and there is nothing to do. The real objects were "
+        "not read, because of -refresh=false.",
+    ),
+    PlanMode.REFRESH_ONLY: (
+        "Your infrastructure still matches the configuration.",
+        "The real objects are as the state records them. A refresh-only plan looks for nothing else: to see "
+        "what edits to the configuration would do, plan without -refresh-only.",
+    ),
+    PlanMode.DESTROY: _NOTHING_TO_DESTROY,
+    PlanMode.DESTROY_NO_REFRESH: _NOTHING_TO_DESTROY,
+}
+_ABOUT_REFRESH_ONLY = (
+    "This is a refresh-only plan: it compares the state with the real objects and not with the configuration, "
+    "so it proposes no change to any of them. Applying it records what is shown above in the state, and "
+    "does nothing else. To bring the objects in line with the configuration, plan without -refresh-only."
+)
+_ABOUT_DRIFT = (
+    "The plan below starts from these new values. Where the configuration still asks for the old ones, "
+    "and ignore_changes does not cover them, it may put them back."
+)
+_ABOUT_OUTPUTS = "Applying this plan saves these output values in the state, and changes no real object."
+
+
+def render_plan(plan: Plan, style: Style) -> str:
+    """The text begins with an empty line, and ends with a line end."""
+    return "".join([f"\n{paragraph}" for paragraph in _PlanText(plan, style).paragraphs()])
+
+
+def _prose(text: str) -> str:
+    return fill(text, WIDTH, break_on_hyphens=False) + "\n"
+
+
+class _PlanText:
+    def __init__(self, plan: Plan, style: Style) -> None:
+        self._plan = plan
+        self._style = style
+        self._layout = Layout(style)
+        self._symbols = {Action.NO_OP: "   "} | {
+            action: "".join([style.paint(char, _INKS[char]) if char in _INKS else char for char in symbol])
+            for action, (symbol, _) in _LEGEND.items()
+        }
+
+    def paragraphs(self) -> Iterator[str]:
+        plan = self._plan
+        refresh_only = plan.ui_mode is PlanMode.REFRESH_ONLY
+        drift = list(shown_drift(plan))
+        changes = [change for change in plan.changes if _is_shown(change)]
+        outputs = self._outputs(plan.outputs)
+        if drift:
+            yield from self._drift(drift)
+            if not refresh_only:
+                yield _prose(_ABOUT_DRIFT)
+                yield self._style.paint("─" * WIDTH, "dim") + "\n"
+        if changes:
+            yield from self._changes(changes)
+        if outputs:
+            yield f"Changes to Outputs:\n{outputs}"
+        if refresh_only and (drift or changes or outputs):
+            yield _prose(_ABOUT_REFRESH_ONLY)
+        elif outputs and not changes:
+            yield _prose(_ABOUT_OUTPUTS)
+        elif not changes:
+            verdict, reason = _NO_CHANGES[plan.ui_mode]
+            yield f"{self._style.paint('No changes.', 'bold', 'green')} {self._style.paint(verdict, 'bold')}\n"
+            yield _prose(reason)
+
+    def _drift(self, drift: Sequence[Change]) -> Iterator[str]:
+        note = self._style.paint("Note:", "bold", "cyan")
+        yield f"{note} {self._style.paint(f'Objects have changed outside of {self._style.product}', 'bold')}\n"
+        yield "These objects are no longer as the state records them:\n"
+        for change in drift:
+            yield self._resource(change, *drift_heading(change))
+
+    def _changes(self, changes: Sequence[Change]) -> Iterator[str]:
+        product = self._style.product
+        counts = Counter([change.action for change in changes])
+        legend = [
+            f"{self._symbols[action]} {text}\n" for action, (_, text) in _LEGEND.items() if counts[action]
+        ]
+        if legend:
+            yield _prose(
+                f"{product} used the selected providers to generate the following execution plan. "
+                "Resource actions are indicated with the following symbols:"
+            ) + "".join(legend)
+        yield f"{product} will perform the following actions:\n"
+        for change in changes:
+            yield self._resource(change, *change_heading(change))
+        added = sum(count for action, count in counts.items() if action.creates)
+        destroyed = sum(count for action, count in counts.items() if action.deletes)
+        totals = f"{added} to add, {counts[Action.UPDATE]} to change, {destroyed} to destroy."
+        yield f"{self._style.paint('Plan:', 'bold')} {totals}\n"
+
+    def _resource(self, change: Change, subject: str, outcome: str, remarks: Sequence[str]) -> str:
+        resource = change.address.resource
+        schema = self._plan.schemas[change.provider.source, resource.mode, resource.type]
+        before, after = hide_echoes(resource, change.before, change.after)
+        forcing = path_tree(change.replace_paths) if change.replace_paths else NO_PATHS
+        diff = compare_blocks(present(before), present(after), schema.block, forcing)
+
+        if self._style.color and change.action.deletes:
+            outcome = self._style.paint(outcome, "bold", "red")
+        heading = f"  {self._style.paint(f'# {one_line(subject)}', 'bold')} {outcome}\n"
+        for remark in remarks:
+            heading += f"  # ({one_line(remark)})\n"
+        keyword = "resource" if resource.mode is Mode.MANAGED else resource.mode
+        opening = f"{self._symbols[change.action]} {keyword} {quoted(resource.type)} {quoted(resource.name)}"
+        return f"{heading}{opening} {self._layout.block(diff, MARGIN)}\n"
+
+    def _outputs(self, outputs: Mapping[str, OutputChange]) -> str:
+        width = max((len(attribute_name(name)) for name in outputs), default=0)
+        return "".join(
+            self._layout.assignment(attribute_name(name).ljust(width), _output_diff(change), "", False, True)
+            for name, change in sorted(outputs.items())
+            if change.action is not Action.NO_OP
+        )
+
+
+def _is_shown(change: Change) -> bool:
+    if change.action is Action.DELETE and change.address.resource.mode is Mode.DATA:
+        return False  # Forgetting what was read destroys nothing.
+    return change.action is not Action.NO_OP or change.moved_from is not None
+
+
+def _output_diff(change: OutputChange) -> Diff:
+    verb = _OUTPUT_VERBS.get(change.action, UPDATE)
+    if isinstance(change.before, Marked) or isinstance(change.after, Marked):
+        return Secret(verb, False, was_sensitive=True, is_sensitive=True, same_value=False)
+    before, after = present(change.before), present(change.after)
+    if before is None and after is None:
+        return Scalar(verb, False, "null")
+    diff = compare_values(before, after)
+    # A change of type alone, such as from a tuple to a list, leaves nothing to point at.
+    return replace(diff, verb=UPDATE) if diff.verb is KEEP else diff
