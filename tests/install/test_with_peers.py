@@ -77,7 +77,7 @@ def test_tofu_accepts_what_we_unpack_from_a_plugin_dir(lab, work, tmp_path):
     environment = lab.environment | {"TF_DATA_DIR": str(tmp_path / "data")}
     our_init(work, environment, plugin_dirs=[tmp_path / "packed"])
     assert "2 to add" in run_peer(lab.tofu, "plan", work, environment)
-    run_peer(lab.tofu, "init", work, environment)
+    run_peer(lab.tofu, "init -plugin-dir=../packed", work, environment)
     assert find_installed(work, NEEDS, environment)[0][NULL].version == "3.2.9"
 
 
