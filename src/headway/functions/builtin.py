@@ -1,0 +1,216 @@
+"""What every function does alike: count and convert arguments, and handle nulls, unknowns and marks.
+
+By default a function's body sees only known, unmarked, non-null arguments of the declared types. A null is
+refused, an unknown makes the result unknown, and a mark at any depth moves to the result. `Takes` lifts
+each of these rules for one parameter.
+"""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from unicodedata import normalize
+
+from msgspec import Struct
+
+from headway.hcl.structure import CallError, Function
+from headway.values import (
+    BOOL,
+    DYNAMIC,
+    NO_MARKS,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    List,
+    Map,
+    Marked,
+    Marks,
+    Null,
+    Number,
+    Object,
+    Set,
+    Tuple,
+    Type,
+    Unknown,
+    Value,
+    all_marks,
+    has_marks,
+    is_known,
+    mark,
+    plain,
+    unmark,
+)
+from headway.values.convert import ConversionError, convert
+from headway.values.refinements import not_null
+
+MAX_TEXT = 1 << 28
+"""The most characters that a function may blow its arguments up to."""
+
+_SCALARS: Mapping[Type, set[type]] = {
+    STRING: {str},
+    NUMBER: {int, Fraction, float},
+    BOOL: {bool},
+    DYNAMIC: {str, int, Fraction, float, bool},
+}
+
+
+class Takes(Struct, frozen=True):
+    """A parameter's type, and what the body handles by itself."""
+
+    type: Type = DYNAMIC
+    null: bool = False
+    unknown: bool = False
+    untyped: bool = False
+    """An unknown whose type is undecided. Without this, the type of the result is undecided too."""
+    inner_marks: bool = False
+    """The argument's own marks move to the result, while its parts keep theirs."""
+    marks: bool = False
+    """The body sees every mark, and decides what becomes of it."""
+    whole: bool = False
+    """An unknown at any depth makes the result unknown."""
+
+    def ready_classes(self) -> frozenset[type]:
+        """A value of one of these classes needs no check at all."""
+        as_is = self.type is DYNAMIC and (self.marks or self.inner_marks) and not self.whole
+        return frozenset(_SCALARS.get(self.type, ())).union((Tuple, List, Set, Object, Map) if as_is else ())
+
+
+ANYTHING = Takes(null=True, unknown=True, untyped=True, marks=True)
+CONTAINER = Takes(inner_marks=True)
+"""For a function that picks or rearranges parts, and so need not look inside them."""
+
+
+class Refusal(CallError):
+    """A `CallError` with particulars that quote an argument. No other message may quote one."""
+
+    def __init__(self, message: str, argument: int | None, particulars: str) -> None:
+        super().__init__(message, argument)
+        self.particulars = particulars
+
+
+class Builtin:
+    """A function's body, with what its decorator declares."""
+
+    def __init__(
+        self,
+        body: Callable[..., Value],
+        parameters: Sequence[Takes],
+        returns: Type | Callable[..., Type],
+        nullable: bool,
+    ) -> None:
+        code = body.__code__
+        fixed, supplied = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+        variadic = len(parameters) > fixed
+        self._body, self._parameters, self._returns, self._nullable = body, parameters, returns, nullable
+        self._names = code.co_varnames[:fixed] + code.co_varnames[supplied : supplied + variadic]
+        self._needs = code.co_varnames[fixed:supplied]
+        self._counts = range(fixed - len(body.__defaults__ or ()), sys.maxsize if variadic else fixed + 1)
+
+    def bind(self, supplies: Mapping[str, object]) -> Function:
+        """The function that expressions call. `supplies` has the body's keyword-only parameters."""
+        needs = {name: supplies[name] for name in self._needs}
+        body = partial(self._body, **needs) if needs else self._body
+        counts, last = self._counts, len(self._parameters) - 1
+        ready = [parameter.ready_classes() for parameter in self._parameters]
+
+        def call(arguments: Sequence[Value]) -> Value:
+            if len(arguments) not in counts:
+                raise self._miscount(len(arguments))
+            try:
+                at = 0
+                for argument in arguments:
+                    if argument.__class__ not in ready[at]:
+                        return self._call_with_care(body, arguments)
+                    if at < last:
+                        at += 1
+                result = body(*arguments)
+            except (CallError, ConversionError, RecursionError) as failure:
+                raise self._explain(failure, arguments) from None
+            return normalize("NFC", result) if type(result) is str and not result.isascii() else result
+
+        return call
+
+    def _call_with_care(self, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:
+        prepared: list[Value] = []
+        marks, waits, untyped = NO_MARKS, False, False
+        for at, argument in enumerate(arguments):
+            parameter = self._parameters[min(at, len(self._parameters) - 1)]
+            argument, lifted = _prepare(argument, parameter, at)
+            prepared.append(argument)
+            if lifted:
+                marks |= lifted
+            if isinstance(argument, Marked):
+                argument = argument.value
+            if isinstance(argument, Unknown):
+                waits |= not parameter.unknown
+                untyped |= argument.type is DYNAMIC and not parameter.untyped
+            elif isinstance(argument, Null) and not parameter.null:
+                raise CallError("it must not be null", at)
+            elif parameter.whole and not is_known(argument):
+                waits = True
+        if untyped:
+            return mark(UNKNOWN, marks)
+        if waits:
+            type = self._returns if isinstance(self._returns, Type) else self._returns(*prepared)
+            return mark(Unknown(type) if self._nullable else not_null(type), marks)
+        result = body(*prepared)
+        return mark(normalize("NFC", result) if isinstance(result, str) else result, marks)
+
+    def _miscount(self, given: int) -> CallError:
+        fewest, most = self._counts[0], self._counts[-1]
+        if given < fewest:
+            return CallError(f'too few arguments: a value for "{self._names[given]}" is missing')
+        return CallError(f"too many arguments: it takes {'at most ' * (fewest < most)}{most}, not {given}")
+
+    def _explain(self, failure: Exception, arguments: Sequence[Value]) -> CallError:
+        if isinstance(failure, RecursionError):
+            return CallError("its input is nested too deeply")
+        if not isinstance(failure, CallError):
+            assert isinstance(failure, ConversionError)
+            failure = Refusal("its arguments do not fit together", None, str(failure))
+        message, at = failure.message, failure.argument
+        if isinstance(failure, Refusal):
+            secret = any(map(has_marks, arguments))
+            message += (
+                " (an argument is sensitive, so no more is shown)" if secret else f": {failure.particulars}"
+            )
+        return CallError(message, at, "" if at is None else self._names[min(at, len(self._names) - 1)])
+
+
+def _prepare(argument: Value, parameter: Takes, at: int) -> tuple[Value, Marks]:
+    """The argument as the body wants it, and the marks that were taken off it."""
+    try:
+        argument = convert(argument, parameter.type)
+    except ConversionError as failure:
+        raise CallError(str(failure), at) from None
+    if parameter.marks:
+        return argument, NO_MARKS
+    if parameter.inner_marks:
+        return unmark(argument)
+    return (plain(argument), all_marks(argument)) if has_marks(argument) else (argument, NO_MARKS)
+
+
+def builtin(
+    *parameters: Type | Takes, returns: Type | Callable[..., Type] = DYNAMIC, nullable: bool = False
+) -> Callable[[Callable[..., Value]], Builtin]:
+    """Declare a function: one type for each positional parameter of the body, and one for its `*rest`.
+
+    `returns` matters only while an argument is unknown. It is the type of the result, or works that out from
+    the arguments. Unless `nullable`, such a result is known not to be null.
+    """
+    declared = [each if isinstance(each, Takes) else Takes(each) for each in parameters]
+    return lambda body: Builtin(body, declared, returns, nullable)
+
+
+def whole_number(number: Number, at: int, *, bits: int = 63) -> int:
+    """An argument that counts something."""
+    if not -(1 << bits) <= number < 1 << bits:
+        raise CallError("the number is too large", at)
+    if number != int(number):
+        raise CallError("a whole number is required", at)
+    return int(number)
+
+
+def check_size(characters: int) -> None:
+    if characters > MAX_TEXT:
+        raise CallError(f"the result would be longer than the limit of {MAX_TEXT:,} characters")
