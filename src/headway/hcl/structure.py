@@ -66,7 +66,11 @@ class Expression(ABC):
 
     @abstractmethod
     def calls(self) -> Sequence[tuple[str, Range]]:
-        """The name of every function that it calls."""
+        """The name of every function that it takes from its scope, so not `try` or `can`."""
+
+    def literal(self) -> Expression:
+        """The same, as it is read where no names exist. In JSON, strings are then not templates."""
+        return self
 
     # Some arguments are read for their shape, and never evaluated. Each is `None` for any other shape.
 

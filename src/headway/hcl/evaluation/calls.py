@@ -1,0 +1,121 @@
+"""Calling functions, and `try` and `can`, which look like functions but watch their arguments fail."""
+
+from collections.abc import Sequence
+
+from headway.diagnostics import HeadwayError, did_you_mean
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, fail
+from headway.hcl.nodes import Call
+from headway.hcl.structure import CallError, Scope
+from headway.values import (
+    BOOL,
+    DYNAMIC,
+    UNKNOWN,
+    Null,
+    Sequential,
+    Unknown,
+    Value,
+    is_known,
+    mark,
+    type_of,
+    unmark,
+)
+from headway.values.convert import describe
+from headway.values.unify import is_sequential
+
+
+def call(node: Call, arguments: Sequence[Run]) -> Run:
+    if node.name in ("try", "can"):
+        return _guard(node, arguments)
+    name = node.name
+
+    def run(scope: Scope, frame: Frame) -> Value:
+        function = scope.function(name)
+        if function is None:
+            raise _unknown_function(node, scope)
+        values = _evaluate(node, arguments, scope, frame)
+        try:
+            return UNKNOWN if values is None else function(values)
+        except CallError as refusal:
+            raise _refused(node, refusal) from None
+
+    return run
+
+
+def _evaluate(node: Call, arguments: Sequence[Run], scope: Scope, frame: Frame) -> list[Value] | None:
+    """The arguments' values, or `None` if even their number is unknown."""
+    problems: list[Problem] = []
+    values = [attempt(argument, scope, frame, problems) for argument in arguments]
+    if problems:
+        raise Failure(problems)
+    if not node.expands:
+        return values
+    last, marks = unmark(values.pop())
+    if isinstance(last, Sequential):
+        return values + [mark(item, marks) for item in last.items]
+    if isinstance(last, Unknown) and (last.type is DYNAMIC or is_sequential(last.type)):
+        return None
+    found = "null" if isinstance(last, Null) else describe(type_of(last))
+    detail = f'"..." expands a list, set or tuple into arguments for {node.name}(), but this is {found}.'
+    raise fail("Invalid expanded argument", detail, node.arguments[-1].range)
+
+
+def _unknown_function(node: Call, scope: Scope) -> Failure:
+    def detail() -> str:
+        if not (names := list(scope.function_names())):
+            return f"No function can be called here, so {node.name}() cannot."
+        return f'There is no function named "{node.name}".{did_you_mean(node.name, [*names, "try", "can"])}'
+
+    return Failure([Problem("Call to unknown function", detail, node.name_range, catchable=False)])
+
+
+def _refused(node: Call, refusal: CallError) -> Failure:
+    message = refusal.message.removesuffix(".")
+    if refusal.argument is None or not node.arguments:
+        return fail(f"Error in call to {node.name}", f'Call to "{node.name}" failed: {message}.', node.range)
+    which = f'"{refusal.parameter}"' if refusal.parameter else f"argument {refusal.argument + 1}"
+    detail = f'Invalid value for {which} of function "{node.name}": {message}.'
+    argument = node.arguments[min(refusal.argument, len(node.arguments) - 1)]
+    return fail(f"Invalid argument to {node.name}", detail, argument.range)
+
+
+def _guard(node: Call, arguments: Sequence[Run]) -> Run:
+    """A value that is not wholly known may yet fail during apply, so the answer waits for it."""
+    is_try = node.name == "try"
+
+    def run(scope: Scope, frame: Frame) -> Value:
+        candidates = arguments
+        if node.expands:
+            if (values := _evaluate(node, arguments, scope, frame)) is None:
+                return UNKNOWN
+            candidates = [fixed(value) for value in values]
+        if not candidates or (not is_try and len(candidates) > 1):
+            wanted = "at least one argument" if is_try else "exactly one argument"
+            raise _refused(node, CallError(f"it takes {wanted}"))
+        problems: list[Problem] = []
+        for candidate in candidates:
+            try:
+                value = candidate(scope, frame)
+            except Failure as failure:
+                if fatal := [each for each in failure.problems if not each.catchable]:
+                    raise Failure(fatal) from None
+                problems += failure.problems
+                continue
+            if is_try:
+                return value if is_known(value) else UNKNOWN
+            return is_known(value) or Unknown(BOOL)
+        if is_try:
+            raise fail(
+                "Error in call to try", lambda: _nothing_worked(Failure(problems).as_error()), node.range
+            )
+        return False
+
+    return run
+
+
+def _nothing_worked(causes: HeadwayError) -> str:
+    lines = (f"\n- {each.summary}: {each.detail}" for each in causes.diagnostics)
+    return f'Every argument of "try" failed:{"".join(lines)}'
+
+
+def fixed(value: Value) -> Run:
+    return lambda scope, frame: value

@@ -1,0 +1,73 @@
+"""How an evaluation fails, and the form that every compiled expression has.
+
+Failing is routine: `try`, and the branch that a conditional does not take, do it all the time. So a failure
+is cheap, and its text is not composed until somebody is going to read it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from msgspec import Struct, structs
+
+from headway.diagnostics import Diagnostic, HeadwayError, Range, Severity
+from headway.hcl.structure import Scope
+from headway.values import UNKNOWN, Null, Type, Value
+from headway.values.convert import ConversionError, convert, describe
+
+Frame: TypeAlias = list[Any]
+"""The loop variables of one evaluation, in slots that the compiler chose."""
+Run: TypeAlias = Callable[[Scope, Frame], Value]
+
+_WITHHELD = "The details are withheld, since they could reveal part of a sensitive or ephemeral collection."
+
+
+class Problem(Struct, frozen=True):
+    summary: str
+    detail: str | Callable[[], str]
+    range: Range | None
+    catchable: bool = True
+    """By `try` and `can`."""
+
+
+class Failure(Exception):
+    """`stand_in` is as much of the value as could be made. Its type still counts in a conditional."""
+
+    def __init__(self, problems: Sequence[Problem], stand_in: Value = UNKNOWN) -> None:
+        self.problems, self.stand_in = problems, stand_in
+
+    def censored(self) -> "Failure":
+        """For a failure on the elements of a marked collection, which carry no marks of their own."""
+        return Failure([structs.replace(each, detail=_WITHHELD) for each in self.problems], self.stand_in)
+
+    def as_error(self) -> HeadwayError:
+        """One mistake in a loop is one message."""
+        first: dict[object, Diagnostic] = {}
+        for each in self.problems:
+            if (key := (each.summary, each.range)) not in first:
+                detail = each.detail if isinstance(each.detail, str) else each.detail()
+                first[key] = Diagnostic(Severity.ERROR, each.summary, detail, each.range)
+        return HeadwayError(first.values())
+
+
+def fail(summary: str, detail: str | Callable[[], str], range: Range, stand_in: Value = UNKNOWN) -> Failure:
+    return Failure([Problem(summary, detail, range)], stand_in)
+
+
+def attempt(run: Run, scope: Scope, frame: Frame, problems: list[Problem]) -> Value:
+    """The value, or else a stand-in, with the reasons added to `problems`."""
+    try:
+        return run(scope, frame)
+    except Failure as failure:
+        problems += failure.problems
+        return failure.stand_in
+
+
+def require(value: Value, type: Type, role: str, range: Range, stand_in: Value = UNKNOWN) -> Value:
+    """An unmarked value as one of this type, and not null. `role` says what it is for: `condition`."""
+    try:
+        if not isinstance(value, Null):
+            return convert(value, type)
+        reason = f"{describe(type)} is required, not null"
+    except ConversionError as failure:
+        reason = str(failure)
+    raise fail(f"Invalid {role}", f"This {role} cannot be used: {reason}.", range, stand_in)

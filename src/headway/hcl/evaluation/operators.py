@@ -1,0 +1,159 @@
+"""Arithmetic, comparison and logic."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from headway.diagnostics import Range
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, fail, require
+from headway.hcl.structure import Scope
+from headway.values import BOOL, NUMBER, Marked, Null, Unknown, Value, is_number, mark, operations, unmark
+from headway.values.operations import UNKNOWN_BOOL, equals, less_than
+
+_UNKNOWN_NUMBER = Unknown(NUMBER, not_null=True)
+
+_Apply: TypeAlias = Callable[[Value, Value, Range, Range], Value]
+"""The two operands, and their ranges."""
+
+
+def unary(symbol: str, operand: Run, range: Range) -> Run:
+    type = BOOL if symbol == "!" else NUMBER
+    compute: Callable[[Any], Value] = operator.not_ if symbol == "!" else operator.neg
+
+    def run(scope: Scope, frame: Frame) -> Value:
+        try:
+            value, marks = unmark(operand(scope, frame))
+        except Failure as failure:
+            raise Failure(failure.problems, Unknown(type)) from None
+        value = require(value, type, "operand", range, Unknown(type))
+        return mark(Unknown(type, not_null=True) if isinstance(value, Unknown) else compute(value), marks)
+
+    return run
+
+
+def _arithmetic(compute: Callable[[Any, Any], Value]) -> _Apply:
+    def apply(a: Value, b: Value, left: Range, right: Range) -> Value:
+        try:
+            if type(a) is int and type(b) is int:
+                return compute(a, b)
+            (a, a_marks), (b, b_marks) = _number(a, left), _number(b, right)
+            return mark(
+                compute(a, b) if is_number(a) and is_number(b) else _UNKNOWN_NUMBER, a_marks | b_marks
+            )
+        except ValueError as failure:
+            raise fail("Operation failed", f"{str(failure).capitalize()}.", left.to(right)) from None
+
+    return apply
+
+
+def _number(operand: Value, range: Range) -> tuple[Value, frozenset[str]]:
+    operand, marks = unmark(operand)
+    return require(operand, NUMBER, "operand", range), marks
+
+
+def _comparison(known: Callable[[Any, Any], bool], *, reverse: bool, or_equal: bool) -> _Apply:
+    def apply(a: Value, b: Value, left: Range, right: Range) -> Value:
+        if type(a) is int and type(b) is int:
+            return known(a, b)
+        (a, a_marks), (b, b_marks) = _number(a, left), _number(b, right)
+        answer = less_than(b, a) if reverse else less_than(a, b)
+        if or_equal and answer is not True and (equal := equals(a, b)) is not False:
+            answer = equal
+        return mark(answer, a_marks | b_marks)
+
+    return apply
+
+
+def _equal(a: Value, b: Value, left: Range, right: Range) -> Value:
+    if type(a) is type(b) and isinstance(a, str | int):
+        return a == b
+    return equals(a, b)
+
+
+def _unequal(a: Value, b: Value, left: Range, right: Range) -> Value:
+    answer, marks = unmark(_equal(a, b, left, right))
+    return mark(not answer if isinstance(answer, bool) else answer, marks)
+
+
+_ARITHMETIC = {
+    "+": _arithmetic(operations.add),
+    "-": _arithmetic(operations.subtract),
+    "*": _arithmetic(operations.multiply),
+    "/": _arithmetic(operations.divide),
+    "%": _arithmetic(operations.modulo),
+}
+_OPERATORS = {
+    **_ARITHMETIC,
+    "==": _equal,
+    "!=": _unequal,
+    "<": _comparison(operator.lt, reverse=False, or_equal=False),
+    "<=": _comparison(operator.le, reverse=False, or_equal=True),
+    ">": _comparison(operator.gt, reverse=True, or_equal=False),
+    ">=": _comparison(operator.ge, reverse=True, or_equal=True),
+}
+
+
+def chain(first: Run, start: Range, rest: Sequence[tuple[str, Run, Range]]) -> Run:
+    """Operators applied from left to right. Every operand is evaluated, for its marks always count."""
+    steps = []
+    left = start
+    for symbol, operand, right in rest:
+        stand_in = Unknown(NUMBER if symbol in _ARITHMETIC else BOOL)
+        steps.append((_OPERATORS.get(symbol), symbol == "||", operand, left, right, stand_in))
+        left = start.to(right)
+
+    def run(scope: Scope, frame: Frame) -> Value:
+        problems: list[Problem] = []
+        a = attempt(first, scope, frame, problems)
+        for apply, decisive, operand, left, right, stand_in in steps:
+            later: list[Problem] = []
+            b = attempt(operand, scope, frame, later)
+            try:
+                if apply is None:
+                    a, problems = _logic(decisive, (a, problems, left), (b, later, right))
+                elif problems or later:
+                    a, problems = stand_in, problems + later
+                else:
+                    a = apply(a, b, left, right)
+            except Failure as failure:
+                a, problems = stand_in, [*problems, *later, *failure.problems]
+        if problems:
+            raise Failure(problems, a)
+        return a
+
+    return run
+
+
+_Side: TypeAlias = tuple[Value, list[Problem], Range]
+
+
+def _logic(decisive: bool, left: _Side, right: _Side) -> tuple[Value, list[Problem]]:
+    """`||` if `decisive` is true, else `&&`. A side that settles the answer excuses the other's errors."""
+    (a, a_problems, a_range), (b, b_problems, b_range) = left, right
+    if isinstance(a, Marked) or isinstance(b, Marked):
+        (a, a_marks), (b, b_marks) = unmark(a), unmark(b)
+        answer, problems = _logic(decisive, (a, a_problems, a_range), (b, b_problems, b_range))
+        return mark(answer, a_marks | b_marks), problems
+    x = a if isinstance(a, bool) else _truth(a, a_range)
+    y = b if isinstance(b, bool) else _truth(b, b_range)
+    if x is decisive:
+        return x, a_problems
+    if y is decisive:
+        return y, b_problems
+    if x is None and (y is not None or not a_problems):
+        return UNKNOWN_BOOL, a_problems
+    if y is None and x is not None:
+        return UNKNOWN_BOOL, b_problems
+    if a_problems or b_problems:
+        return Unknown(BOOL), a_problems + b_problems
+    require(a, BOOL, "operand", a_range)
+    return require(b, BOOL, "operand", b_range), []
+
+
+def _truth(operand: Value, range: Range) -> bool | None:
+    """`None` for an unknown. The peers count a null as false, wherever that is enough to decide."""
+    if isinstance(operand, Null):
+        require(Unknown(operand.type), BOOL, "operand", range)
+        return False
+    truth = require(operand, BOOL, "operand", range)
+    return truth if isinstance(truth, bool) else None

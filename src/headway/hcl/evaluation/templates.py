@@ -1,0 +1,57 @@
+"""Joining the parts of a template into a string."""
+
+from collections.abc import Sequence
+from unicodedata import normalize
+
+from headway.diagnostics import Range
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, require
+from headway.hcl.structure import Scope
+from headway.values import NO_MARKS, STRING, Sequential, Unknown, Value, mark, unmark
+from headway.values.refinements import safe_prefix
+
+_LONGEST_PREFIX = 128
+
+
+def template(parts: Sequence[tuple[Run, Range]]) -> Run:
+    def run(scope: Scope, frame: Frame) -> Value:
+        texts: list[str] = []
+        problems: list[Problem] = []
+        marks, prefix = NO_MARKS, None
+        for part, range in parts:
+            try:
+                value = part(scope, frame)
+                if not isinstance(value, str):
+                    value, own = unmark(value)
+                    marks |= own
+                    if not isinstance(value, Unknown):
+                        value = require(value, STRING, "template value", range)
+            except Failure as failure:
+                problems += failure.problems
+                continue
+            if isinstance(value, str):
+                texts.append(value)
+            elif prefix is None:
+                prefix = "".join(texts)
+        if problems:
+            raise Failure(problems, mark(Unknown(STRING, not_null=True), marks))
+        if prefix is not None:
+            return mark(Unknown(STRING, not_null=True, prefix=safe_prefix(prefix[:_LONGEST_PREFIX])), marks)
+        text = normalize("NFC", "".join(texts))
+        return mark(text, marks) if marks else text
+
+    return run
+
+
+def repetition(loop: Run) -> Run:
+    """The loop gives a string for each round, which may be marked or unknown."""
+
+    def run(scope: Scope, frame: Frame) -> Value:
+        rounds, marks = unmark(loop(scope, frame))
+        if not isinstance(rounds, Sequential):
+            return mark(Unknown(STRING), marks)
+        unmarked = [unmark(each) for each in rounds.items]
+        texts = [text for text, _ in unmarked if isinstance(text, str)]
+        joined = "".join(texts) if len(texts) == len(unmarked) else Unknown(STRING)
+        return mark(joined, marks.union(*(own for _, own in unmarked)))
+
+    return run
