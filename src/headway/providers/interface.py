@@ -55,7 +55,7 @@ class Provider(ABC):
 
     @abstractmethod
     async def validate_configuration(self, config: Value) -> Answer:
-        """The answer's value is the configuration to go on with: old providers fill in defaults here."""
+        """The answer's value is the configuration to go on with. As under the peers, it is unchanged."""
 
     @abstractmethod
     async def configure(self, config: Value) -> Answer:

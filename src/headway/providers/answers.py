@@ -1,0 +1,138 @@
+"""The objects of one resource type, on their way to a provider and back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from headway.addresses import ProviderSource
+from headway.diagnostics import Severity, error
+from headway.protocol import messages
+from headway.protocol.packing import MisfitError
+from headway.protocol.values import path_from_message, value_from_message, value_to_message
+from headway.providers.interface import Answer, Complaint, RemoteObject
+from headway.schema.model import ResourceSchema
+from headway.state.model import Identity
+from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value
+from headway.values.json import Data, dumps, from_data, loads, to_data
+
+
+def complaints_from(diagnostics: Iterable[messages.Diagnostic]) -> list[Complaint]:
+    return [
+        Complaint(
+            Severity.WARNING if each.severity == messages.Diagnostic.WARNING else Severity.ERROR,
+            each.summary,
+            each.detail,
+            path_from_message(each.attribute),
+        )
+        for each in diagnostics
+    ]
+
+
+def encode(value: Value, type: Type, subject: str) -> messages.DynamicValue:
+    try:
+        return value_to_message(value, type)
+    except MisfitError as misfit:
+        raise error("Value does not fit the provider's schema", f"In {subject}, {misfit}.") from None
+
+
+class ResourceCodec:
+    def __init__(
+        self, source: ProviderSource, name: str, schema: ResourceSchema, identity: ResourceSchema | None
+    ) -> None:
+        self.source = source
+        self.name = name
+        self.schema = schema
+        self.identity_schema = identity
+        self._type = schema.block.type
+
+    def value(self, value: Value) -> messages.DynamicValue:
+        return encode(value, self._type, self.name)
+
+    def identity(self, identity: Identity | None) -> messages.ResourceIdentityData | None:
+        if identity is None or identity.data is None or self.identity_schema is None:
+            return None
+        type = self.identity_schema.block.type
+        try:
+            value = from_data(identity.data, type)
+        except ValueError as fault:
+            detail = f"The stored identity of this {self.name} does not fit the provider's schema: {fault}."
+            raise error("Invalid resource identity", detail) from None
+        return messages.ResourceIdentityData(identity_data=value_to_message(value, type))
+
+    def stored(self, attributes: bytes, version: int) -> messages.RawState:
+        """Stored attributes, less those that the provider has dropped without a new schema version."""
+        if version == self.schema.version:
+            data = loads(attributes)
+            if _drop_undeclared(data, self._type):
+                attributes = dumps(data)
+        return messages.RawState(json=attributes)
+
+    def answer(
+        self,
+        diagnostics: Iterable[messages.Diagnostic],
+        value: messages.DynamicValue,
+        private: bytes = b"",
+        identity: messages.ResourceIdentityData | None = None,
+        *,
+        deferred: bool = False,
+    ) -> Answer:
+        """Raises if the value cannot be read and the provider gave no error that might say why."""
+        complaints = complaints_from(diagnostics)
+        if deferred:
+            complaints.append(
+                self._bug("Provider deferred its answer", "put off its answer, which is not allowed")
+            )
+        try:
+            found = value_from_message(value, self._type)
+        except MisfitError as misfit:
+            bug = self._bug(
+                "Provider returned an invalid value", f"returned what does not fit its schema ({misfit})"
+            )
+            if not Answer(complaints=complaints).failed:
+                raise error(bug.summary, bug.detail) from None
+            return Answer(RemoteObject(Null(self._type)), [*complaints, bug])
+        known_as = None if identity is None else self.read_identity(identity, complaints)
+        return Answer(RemoteObject(found, private, known_as), complaints)
+
+    def read_identity(
+        self, message: messages.ResourceIdentityData, complaints: list[Complaint]
+    ) -> Identity | None:
+        """A fault is added to `complaints`, since the object that came with it must not be lost."""
+        if self.identity_schema is None:
+            return None
+        try:
+            value = value_from_message(message.identity_data, self.identity_schema.block.type)
+            if not isinstance(value, Null | Unknown):
+                return Identity(self.identity_schema.version, to_data(value))
+        except ValueError as misfit:
+            what = f"returned an identity that does not fit its schema ({misfit})"
+            complaints.append(self._bug("Provider returned an invalid identity", what))
+        return None
+
+    def from_the_future(self, part: str, stored: int, current: int) -> Answer:
+        detail = (
+            f"The {part} of this {self.name} was stored in version {stored} of its schema, and the installed "
+            f"{self.source.short} has version {current}. Use a newer release of the provider."
+        )
+        summary = "Resource instance managed by newer provider version"
+        return Answer(complaints=[Complaint(Severity.ERROR, summary, detail)])
+
+    def _bug(self, summary: str, what: str) -> Complaint:
+        detail = f"For {self.name}, the provider {self.source.short} {what}. This is a bug in the provider."
+        return Complaint(Severity.ERROR, summary, detail)
+
+
+def _drop_undeclared(data: Data, type: Type) -> bool:
+    """Remove, at every depth, the attributes that the type lacks. Says whether there were any."""
+    dropped = False
+    if isinstance(type, ObjectType) and isinstance(data, dict):
+        for name in data.keys() - type.attributes.keys():
+            del data[name]
+            dropped = True
+        for name, child in data.items():
+            if child and isinstance(child, dict | list):
+                dropped |= _drop_undeclared(child, type.attributes[name])
+    elif isinstance(type, CollectionType) and isinstance(data, dict | list):
+        for child in data.values() if isinstance(data, dict) else data:
+            dropped |= _drop_undeclared(child, type.element)
+    return dropped

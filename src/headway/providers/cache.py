@@ -1,0 +1,117 @@
+"""Providers' catalogs on disk, so that a binary is asked for its schemas once.
+
+A file is a CRC-32 and then MessagePack. Whatever goes wrong with the cache, the provider is simply asked.
+"""
+
+import asyncio
+import fcntl
+import os
+import time
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import msgspec
+
+from headway.providers.catalog import Catalog
+
+FORMAT = 1
+"""Goes up with every change to `Catalog` or to what its messages mean."""
+MAX_FILES = 400
+_PATIENCE_SECONDS = 15
+"""How long another's fetch is waited for. It may belong to a run that is suspended."""
+_SWITCH_VALUES = {"", "0", "1", "true", "false", "on", "off", "yes", "no"}
+_SHELL_NOISE = {"_", "OLDPWD", "PWD", "SHLVL"}
+
+
+def cache_file(executable: Path, environment: Mapping[str, str]) -> Path | None:
+    """Where this binary's catalog belongs, or `None` if it must not be remembered."""
+    try:
+        with executable.open("rb") as file:
+            if file.read(2) == b"#!":
+                # A launcher stays the same while the code behind it changes.
+                return None
+            found = os.fstat(file.fileno())
+        home = environment.get("XDG_CACHE_HOME") or Path(environment.get("HOME") or Path.home()) / ".cache"
+    except (OSError, RuntimeError):
+        return None
+    binary = executable.name, found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    key = sha256(ascii((binary, _outline(environment))).encode()).hexdigest()[:32]
+    return Path(home) / "headway" / f"schemas-{FORMAT}" / key
+
+
+def _outline(environment: Mapping[str, str]) -> list[tuple[str, str]]:
+    """What in the environment can change a schema: which variables are set, and how switches stand.
+
+    The old SDK makes a required argument optional when a variable supplies its default, and some providers
+    have a variable that turns on their next major version.
+    """
+    return sorted(
+        (name, text if text.lower() in _SWITCH_VALUES else "set")
+        for name, text in environment.items()
+        if name not in _SHELL_NOISE and not name.startswith("TF_VAR_")
+    )
+
+
+async def cached(file: Path | None, fetch: Callable[[], Awaitable[Catalog]]) -> Catalog:
+    """The catalog in `file`, fetched and put there if need be. Of several that miss at once, one fetches."""
+    if file is None:
+        return await fetch()
+    if catalog := _read(file):
+        return catalog
+    async with _turn(file.with_suffix(".lock")):
+        if catalog := _read(file):
+            return catalog
+        catalog = await fetch()
+        with suppress(OSError):
+            _write(file, catalog)
+            _drop_oldest(file.parent)
+        return catalog
+
+
+def _read(file: Path) -> Catalog | None:
+    try:
+        data = memoryview(file.read_bytes())
+        return msgspec.msgpack.decode(data[4:], type=Catalog) if data[:4] == _checksum(data[4:]) else None
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _write(file: Path, catalog: Catalog) -> None:
+    data = msgspec.msgpack.encode(catalog)
+    with NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+        draft.write(_checksum(data) + data)
+    os.replace(draft.name, file)
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
+
+
+def _drop_oldest(directory: Path) -> None:
+    for file in sorted(directory.iterdir(), key=os.path.getmtime)[:-MAX_FILES]:
+        file.unlink()
+
+
+@asynccontextmanager
+async def _turn(lock: Path) -> AsyncIterator[None]:
+    """Hold the lock, if it can be had. It is `flock`, which also excludes others in this same process."""
+    with ExitStack() as held:
+        with suppress(OSError):
+            lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = held.enter_context(lock.open("w")).fileno()
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not _try_lock(descriptor) and time.monotonic() < deadline:
+                await asyncio.sleep(0.005)
+        yield
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

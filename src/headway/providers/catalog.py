@@ -1,0 +1,129 @@
+"""All that a provider says of itself, kept packed: a run uses few of AWS's thousands of types."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from headway.addresses import Mode, ProviderSource
+from headway.diagnostics import Severity, error
+from headway.protocol import messages
+from headway.protocol.schemas import identity_schema_from_message, schema_from_message
+from headway.providers.answers import complaints_from
+from headway.schema.model import ProviderSchema, ResourceSchema
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from headway.providers.connection import Connection
+
+
+class Catalog(Struct, frozen=True):
+    """Each `bytes` is one compressed message. It is cached on disk: see `cache.FORMAT` before changing it."""
+
+    protocol: int
+    provider: bytes
+    meta: bytes | None
+    resources: dict[Mode, dict[str, bytes]]
+    identities: dict[str, bytes]
+    plans_destroy: bool
+    schema_call_optional: bool
+
+
+class Schemas(Struct, frozen=True):
+    """A catalog, ready for use."""
+
+    provider: ProviderSchema
+    identities: Mapping[str, ResourceSchema]
+    schema_call_optional: bool
+
+
+async def ask_for_schema(connection: Connection) -> messages.GetProviderSchema.Response:
+    call = messages.GetProviderSchema
+    return await connection.call("GetProviderSchema", call.Request(), call.Response)
+
+
+async def fetch_catalog(connection: Connection, source: ProviderSource) -> Catalog:
+    from headway.providers.connection import UnimplementedError
+
+    described = await ask_for_schema(connection)
+    call = messages.GetResourceIdentitySchemas
+    try:
+        identities = await connection.call("GetResourceIdentitySchemas", call.Request(), call.Response)
+    except UnimplementedError:
+        identities = call.Response()
+    for complaint in complaints_from([*described.diagnostics, *identities.diagnostics]):
+        if complaint.severity is Severity.ERROR:
+            detail = f"The provider {source.short} said: {complaint.summary}\n\n{complaint.detail}"
+            raise error("Failed to load provider schema", detail.strip())
+    return Catalog(
+        connection.protocol,
+        _compress(described.provider),
+        _compress(described.provider_meta) if described.HasField("provider_meta") else None,
+        {
+            Mode.MANAGED: _compress_each(described.resource_schemas),
+            Mode.DATA: _compress_each(described.data_source_schemas),
+            Mode.EPHEMERAL: _compress_each(described.ephemeral_resource_schemas),
+        },
+        _compress_each(identities.identity_schemas),
+        plans_destroy=described.server_capabilities.plan_destroy,
+        schema_call_optional=described.server_capabilities.get_provider_schema_optional,
+    )
+
+
+def _compress(message: Message) -> bytes:
+    return zlib.compress(message.SerializeToString(), 1)
+
+
+def _compress_each(named: Mapping[str, Message]) -> dict[str, bytes]:
+    return {name: _compress(named[name]) for name in sorted(named)}
+
+
+def open_catalog(catalog: Catalog, source: ProviderSource) -> Schemas:
+    def read_schema(data: bytes) -> ResourceSchema:
+        return schema_from_message(messages.Schema.FromString(data), catalog.protocol)
+
+    def read_identity(data: bytes) -> ResourceSchema:
+        return identity_schema_from_message(messages.ResourceIdentitySchema.FromString(data))
+
+    own = _OnDemand({"provider": catalog.provider, "provider_meta": catalog.meta or b""}, read_schema, source)
+    provider = ProviderSchema(
+        own["provider"].block,
+        {mode: _OnDemand(packed, read_schema, source) for mode, packed in catalog.resources.items()},
+        own["provider_meta"].block if catalog.meta else None,
+        catalog.plans_destroy,
+    )
+    return Schemas(
+        provider, _OnDemand(catalog.identities, read_identity, source), catalog.schema_call_optional
+    )
+
+
+class _OnDemand(Mapping[str, ResourceSchema]):
+    def __init__(
+        self, packed: Mapping[str, bytes], read: Callable[[bytes], ResourceSchema], source: ProviderSource
+    ) -> None:
+        self._packed = packed
+        self._read = read
+        self._source = source
+        self._ready: dict[str, ResourceSchema] = {}
+
+    def __getitem__(self, name: str) -> ResourceSchema:
+        if name not in self._ready:
+            try:
+                self._ready[name] = self._read(zlib.decompress(self._packed[name]))
+            except ValueError as fault:
+                detail = f'The provider {self._source.short} gave an invalid schema for "{name}": {fault}.'
+                raise error("Failed to load provider schema", detail) from None
+        return self._ready[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._packed
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)

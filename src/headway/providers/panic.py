@@ -1,0 +1,49 @@
+"""What may be shown of a dead provider's stderr: Go's panic trace, and none of the logs around it.
+
+The logs hold secrets in clear, and other threads may go on writing them in the middle of the trace.
+"""
+
+import re
+import signal
+
+_HEADING = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.MULTILINE)
+_GOROUTINE = re.compile(r"goroutine \d+ .*\]:")
+_TRACE_LINE = re.compile(
+    r"""
+      \[signal\ .*\] | \tpanic:\ .*         # more of the cause
+    | \S+\([0-9a-fx?_.,{}\ ]*\)             # a function, with its arguments as machine words
+    | \t.+\.(?:go|s|c):\d+(?:\ .*)?         # its file and line
+    | created\ by\ \S+(?:\ in\ goroutine\ \d+)?
+    """,
+    re.VERBOSE,
+)
+_MAX_LINES = 80
+_MAX_WIDTH = 500
+
+
+def panic_trace(stderr: str) -> str:
+    """The last panic and the stack of the goroutine that raised it, or nothing if there is none."""
+    headings = list(_HEADING.finditer(stderr))
+    if not headings:
+        return ""
+    kept, in_stack = [headings[-1][0]], False
+    for line in stderr[headings[-1].end() :].splitlines():
+        if _GOROUTINE.fullmatch(line):
+            if in_stack:
+                break
+            kept += ["", line]
+            in_stack = True
+        elif _TRACE_LINE.fullmatch(line):
+            kept.append(line)
+    if not in_stack:
+        return ""
+    return "\n".join(
+        re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "?", line[:_MAX_WIDTH]) for line in kept[:_MAX_LINES]
+    )
+
+
+def how_it_ended(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    hint = "; the machine may have run out of memory" if -status == signal.SIGKILL else ""
+    return f"signal {-status}{hint}"

@@ -1,0 +1,207 @@
+"""The life of a provider's process: its start, its handshake, and its end, wanted or not."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from headway.addresses import ProviderSource
+from headway.diagnostics import HeadwayError, error, unsupported
+from headway.protocol.messages import VERSIONS
+from headway.protocol.process_group import ProcessGroup
+from headway.providers.panic import how_it_ended, panic_trace
+
+HANDSHAKE_SECONDS = 60
+_MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
+_SDK_LOGS = ("", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX")
+_MAX_TEMPORARY_PATH = 64
+"""A socket's path may have 103 bytes on macOS. This leaves room for our directory and the socket's name."""
+_KEPT_STDERR_BYTES = 1 << 20
+
+
+class Handshake(Struct, frozen=True):
+    protocol: int
+    socket: str
+
+
+class PluginProcess:
+    """Started at once. Raises `HeadwayError` if the file cannot be run at all."""
+
+    def __init__(
+        self, executable: Path, source: ProviderSource, directory: Path, environment: Mapping[str, str]
+    ) -> None:
+        self.source = source
+        self._executable = executable.absolute()
+        self._stray_socket: Path | None = None
+        self._greeting = b""
+        self._greeted = threading.Event()
+        self._stderr_tail: deque[bytes] = deque()
+        try:
+            self._spawn(directory, environment)
+        except OSError as fault:
+            raise self._failed_to_start(_why_it_cannot_run(fault, self._executable)) from None
+        threading.Thread(target=self._drain_stdout, daemon=True).start()
+        self._stderr_reader = threading.Thread(target=self._drain_stderr, daemon=True)
+        self._stderr_reader.start()
+
+    def _spawn(self, directory: Path, environment: Mapping[str, str]) -> None:
+        self._scratch = _private_directory(environment)
+        self._group = ProcessGroup(self._scratch)
+        try:
+            self._child = subprocess.Popen(
+                [self._executable],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=directory,
+                env=_plugin_environment(environment, self.source, self._scratch),
+                process_group=self._group.id,
+                bufsize=0,
+            )
+        except BaseException:
+            self._group.kill()
+            os.rmdir(self._scratch)
+            raise
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    async def handshake(self) -> Handshake:
+        """Wait for the line that says where it listens. If that never comes or is wrong, end it and raise."""
+        try:
+            if not (self._greeted.is_set() or await asyncio.to_thread(self._greeted.wait, HANDSHAKE_SECONDS)):
+                raise self._failed_to_start(f"it did not announce itself within {HANDSHAKE_SECONDS} seconds")
+            if not self._greeting:
+                await self.await_end()
+                raise self._failed_to_start(
+                    f"it ended before announcing itself ({self._ending()})", self._trace()
+                )
+            return self._read_greeting(self._greeting.decode(errors="replace").strip())
+        except HeadwayError:
+            self.kill()
+            raise
+
+    def _read_greeting(self, line: str) -> Handshake:
+        found = re.fullmatch(r"1\|([0-9]{1,4})\|(\w+)\|([^|]+)(?:\|(\w*)(?:\|([^|]*).*)?)?", line)
+        if not found:
+            raise self._failed_to_start("its first line of output is not a plugin's handshake")
+        version, network, socket, framework, certificate = found.groups()
+        if int(version) not in VERSIONS:
+            raise self._failed_to_start(
+                f"it speaks version {version} of the plugin protocol, and headway speaks 5 and 6",
+                "Choose another release of the provider.",
+            )
+        if framework != "grpc":
+            raise self._failed_to_start("it does not speak gRPC")
+        if network != "unix" or certificate:
+            how = "demand TLS" if network == "unix" else f"listen on {network} and not on a Unix socket"
+            raise unsupported(f"providers that {how}, as {self.source.short} does")
+        if Path(socket).parent != Path(self._scratch) and Path(socket).is_socket():
+            # Older providers choose their own place, which others may be able to reach.
+            self._stray_socket = Path(socket)
+            with suppress(OSError):
+                self._stray_socket.chmod(0o600)
+        return Handshake(int(version), socket)
+
+    async def await_end(self) -> bool:
+        """Give a process that seems to be dying a moment to finish its last words. False if it lives on."""
+        for _ in range(200):
+            if self._child.poll() is not None:
+                self.kill()
+                await asyncio.to_thread(self._stderr_reader.join, 1)
+                return True
+            await asyncio.sleep(0.01)
+        return False
+
+    def crash(self) -> HeadwayError:
+        """The error for every call that its end cut short. They are equal, so it is reported once."""
+        detail = f"The provider {self.source.short} ended unexpectedly ({self._ending()})."
+        if trace := self._trace():
+            detail += f" This is a bug in the provider; its authors will want this trace:\n\n{trace}"
+        return error("Provider crashed", detail)
+
+    def kill(self) -> None:
+        """End it and all that it started, and leave nothing behind. May be called again."""
+        self._group.kill()
+        self._child.kill()
+        self._child.wait()
+        self._greeted.set()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        if self._stray_socket:
+            with suppress(OSError):
+                self._stray_socket.unlink()
+            self._stray_socket = None
+
+    def _ending(self) -> str:
+        if self._group.wanted_terminal:
+            return "it tried to prompt on the terminal, which a provider cannot do"
+        return (
+            "it closed its output" if self._child.returncode is None else how_it_ended(self._child.returncode)
+        )
+
+    def _trace(self) -> str:
+        return panic_trace(b"".join(self._stderr_tail.copy()).decode(errors="replace"))
+
+    def _failed_to_start(self, cause: str, more: str = "") -> HeadwayError:
+        detail = f"Could not start {self.source.short} from {self._executable}: {cause}.\n\n{more}"
+        return error("Failed to start provider", detail.strip())
+
+    def _drain_stdout(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            self._greeting = pipe.readline(8192)
+            self._greeted.set()
+            while pipe.read(65536):
+                pass
+
+    def _drain_stderr(self) -> None:
+        """A full pipe would block the provider. The end is kept, since a panic may be in it."""
+        assert self._child.stderr
+        kept = 0
+        with self._child.stderr as pipe:
+            while chunk := pipe.read(65536):
+                self._stderr_tail.append(chunk)
+                kept += len(chunk)
+                while kept > _KEPT_STDERR_BYTES:
+                    kept -= len(self._stderr_tail.popleft())
+
+
+def _private_directory(environment: Mapping[str, str]) -> str:
+    """A new directory that only this user can enter, since credentials pass through the socket in it."""
+    parent = os.path.abspath(environment.get("TMPDIR") or "/tmp")
+    usable = len(os.fsencode(parent)) <= _MAX_TEMPORARY_PATH and os.access(parent, os.W_OK)
+    return tempfile.mkdtemp(prefix="headway-", dir=parent if usable else "/tmp")
+
+
+def _plugin_environment(inherited: Mapping[str, str], source: ProviderSource, scratch: str) -> dict[str, str]:
+    # If we ourselves run under a plugin, its host's settings must not reach ours.
+    foreign = ("PLUGIN_CLIENT_CERT", "PLUGIN_MULTIPLEX_GRPC", "PLUGIN_UNIX_SOCKET_GROUP")
+    return {
+        "GOGC": "400",
+        **{name: text for name, text in inherited.items() if name not in foreign},
+        **{f"TF_LOG_SDK{part}": "OFF" for part in _SDK_LOGS},
+        f"TF_LOG_PROVIDER_{source.type.upper().replace('-', '_')}": "OFF",
+        "TF_PLUGIN_MAGIC_COOKIE": _MAGIC_COOKIE,
+        "PLUGIN_PROTOCOL_VERSIONS": ",".join(map(str, VERSIONS)),
+        "PLUGIN_UNIX_SOCKET_DIR": scratch,
+    }
+
+
+def _why_it_cannot_run(fault: OSError, executable: Path) -> str:
+    if str(fault.filename) != str(executable):
+        return str(fault)
+    if isinstance(fault, FileNotFoundError):
+        return "its interpreter or loader is missing" if executable.exists() else "there is no such file"
+    if isinstance(fault, PermissionError):
+        return "the file is not executable"
+    return f"it is not a program for this machine ({fault.strerror})"
