@@ -90,6 +90,17 @@ def unsupported(feature: str, range: Range | None = None, way_out: str = "") -> 
     return error("Unsupported feature", f"headway does not support {feature}. {way_out}".strip(), range)
 
 
+def internal_error(failure: BaseException) -> HeadwayError:
+    """A bug of ours, as an error. It says where, but not the exception's text, which may hold a secret."""
+    from traceback import extract_tb
+
+    frames = extract_tb(failure.__traceback__)[-6:]
+    places = "".join(f"\n  {f.filename.rpartition('headway/')[2]}:{f.lineno} in {f.name}" for f in frames)
+    return error(
+        "Internal error", f"This is a bug in headway. Please report it.\n\n{type(failure).__name__}{places}"
+    )
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     """A sentence to append to a detail, with its leading space, or nothing if no name is close."""
     from difflib import get_close_matches

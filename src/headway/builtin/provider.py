@@ -1,0 +1,71 @@
+"""The built-in resources, behind the same interface as a provider process."""
+
+from msgspec import DecodeError
+
+from headway.addresses import Mode
+from headway.builtin import terraform_data
+from headway.diagnostics import Severity
+from headway.providers.interface import Answer, Complaint, Provider, RemoteObject
+from headway.schema.model import BlockSchema, ProviderSchema
+from headway.state.model import StoredObject
+from headway.values import Null, Object, Value
+from headway.values.json import from_data, loads
+
+_SCHEMA = ProviderSchema(
+    BlockSchema(), {mode: {} for mode in Mode} | {Mode.MANAGED: {"terraform_data": terraform_data.SCHEMA}}
+)
+
+
+class BuiltinProvider(Provider):
+    async def schema(self) -> ProviderSchema:
+        return _SCHEMA
+
+    async def validate_configuration(self, config: Value) -> Answer:
+        return Answer(RemoteObject(config))
+
+    async def configure(self, config: Value) -> Answer:
+        return Answer()
+
+    async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
+        assert isinstance(config, Object)
+        set_anyway = [name for name in ("id", "output") if not isinstance(config.entries[name], Null)]
+        return Answer(
+            complaints=[Complaint(Severity.ERROR, f'"{n}" is read-only', path=(n,)) for n in set_anyway]
+        )
+
+    async def upgrade(self, type: str, stored: StoredObject) -> Answer:
+        try:
+            data = loads(stored.attributes)
+            known = terraform_data.SCHEMA.block.type
+            # Newer releases of a peer have more attributes, which are null unless they are used.
+            data = {name: value for name, value in data.items() if value is not None}
+            return Answer(RemoteObject(from_data(data, known)))
+        except (ValueError, DecodeError) as problem:
+            return Answer(
+                complaints=[Complaint(Severity.ERROR, "The stored object cannot be read", str(problem))]
+            )
+
+    async def read(self, type: str, current: RemoteObject, meta: Value) -> Answer:
+        return Answer(current)
+
+    async def plan(
+        self, type: str, prior: RemoteObject, proposed: Value, config: Value, meta: Value
+    ) -> Answer:
+        assert isinstance(proposed, Object)
+        planned, replace_paths = terraform_data.plan(prior.value, proposed)
+        return Answer(RemoteObject(planned), requires_replace=replace_paths)
+
+    async def apply(
+        self, type: str, prior: Value, planned: RemoteObject, config: Value, meta: Value
+    ) -> Answer:
+        value = planned.value
+        return Answer(RemoteObject(terraform_data.apply(value) if isinstance(value, Object) else value))
+
+    async def read_data(self, type: str, config: Value, meta: Value) -> Answer:
+        raise LookupError(f"the schema offers no data source {type}")
+
+    async def stop(self) -> None:
+        """No call here ever waits."""
+
+    async def close(self) -> None:
+        """Nothing was opened."""

@@ -1,0 +1,76 @@
+"""`headway apply`"""
+
+from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.planning import (
+    MODE_FLAGS,
+    PLAN_FLAGS,
+    REFUSED,
+    RUN_FLAGS,
+    make_plan,
+    may_ask,
+    open_project,
+    plan_mode,
+    show_plan,
+)
+from headway.cli.terminal import Terminal
+from headway.diagnostics import error
+from headway.plans.file import load_plan
+from headway.plans.model import Plan, PlanMode
+from headway.views.outputs import render_outputs
+from headway.views.progress import Progress, summary
+
+AUTO_APPROVE = Flag("auto-approve", "Do not ask before making the changes.")
+
+
+def run(options: Options, terminal: Terminal, *, destroy: bool = False) -> int:
+    mode = plan_mode(options, destroy=destroy)
+    saved = _saved_plan(options)
+    with Progress(terminal.say, terminal.style) as progress:
+        project = open_project(options, progress)
+        with project.holding():
+            plan = saved or make_plan(project, mode, options, terminal)
+            if not saved:
+                show_plan(plan, terminal)
+                if (
+                    plan.has_changes
+                    and not options.flag("auto-approve")
+                    and not _approved(plan, options, terminal)
+                ):
+                    terminal.say(f"{'Destroy' if mode.destroys else 'Apply'} cancelled.\n")
+                    return 1
+            applied = project.apply(plan)
+    terminal.report(each for each in applied.warnings if each not in plan.warnings)
+    terminal.say("\n" + summary(progress.counts, mode.destroys, terminal.style))
+    if applied.outputs:
+        terminal.say(f"\nOutputs:\n\n{render_outputs(applied.outputs, terminal.style)}")
+    return 0
+
+
+def _saved_plan(options: Options) -> Plan | None:
+    if not options.arguments:
+        return None
+    for flag in (*MODE_FLAGS, *PLAN_FLAGS):
+        if options.values(flag.name) and (flag.value or options.flag(flag.name) != flag.default):
+            raise invalid(f"A saved plan is applied as it is, so -{flag.name} belongs to the plan command.")
+    return load_plan(options.directory / options.arguments[0])
+
+
+def _approved(plan: Plan, options: Options, terminal: Terminal) -> bool:
+    if not may_ask(options):
+        raise error("Approval is required", "Input is turned off. Pass -auto-approve, or apply a saved plan.")
+    if plan.ui_mode.destroys:
+        question = "Do you really want to destroy all resources?\n  There is no undo."
+    elif plan.ui_mode is PlanMode.REFRESH_ONLY:
+        question = "Would you like to record these changes in the state?\n  No object will be touched."
+    else:
+        question = "Do you want to perform these actions?"
+    return terminal.ask(f"\n{question}\n  Only 'yes' will be accepted to approve.").strip() == "yes"
+
+
+COMMAND = Command(
+    run,
+    "Make a plan, ask for approval, and carry it out. With a saved plan, carry that out without asking.",
+    (AUTO_APPROVE, *MODE_FLAGS, *PLAN_FLAGS, *RUN_FLAGS),
+    ("[PLAN]",),
+    refused=REFUSED,
+)

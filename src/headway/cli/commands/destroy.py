@@ -1,0 +1,14 @@
+"""`headway destroy`"""
+
+from functools import partial
+
+from headway.cli.commands import apply
+from headway.cli.flags import Command
+from headway.cli.planning import PLAN_FLAGS, REFUSED, RUN_FLAGS
+
+COMMAND = Command(
+    partial(apply.run, destroy=True),
+    "Destroy every object in the state. This is short for apply -destroy.",
+    (apply.AUTO_APPROVE, *PLAN_FLAGS, *RUN_FLAGS),
+    refused=REFUSED,
+)

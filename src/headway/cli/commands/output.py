@@ -1,0 +1,59 @@
+"""`headway output`"""
+
+from collections.abc import Mapping
+
+from headway.addresses import quote
+from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.terminal import Terminal
+from headway.diagnostics import did_you_mean, error, warning
+from headway.project import Project
+from headway.state.model import StoredOutput
+from headway.values import STRING, type_of
+from headway.values.convert import ConversionError, convert
+from headway.values.json import to_data
+from headway.views.outputs import outputs_data, render_outputs, render_value
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    if options.flag("raw") and (options.flag("json") or not options.arguments):
+        raise invalid("-raw needs the name of one output, and cannot go with -json.")
+    outputs = Project(options.directory).outputs()
+    if options.arguments:
+        _show_one(options.arguments[0], outputs, options, terminal)
+    elif options.flag("json"):
+        terminal.say_json(outputs_data(outputs), indent=2)
+    elif outputs:
+        terminal.say(render_outputs(outputs, terminal.style))
+    else:
+        terminal.report([warning("No outputs found", "The state has none. An output is stored by apply.")])
+    return 0
+
+
+def _show_one(name: str, outputs: Mapping[str, StoredOutput], options: Options, terminal: Terminal) -> None:
+    """To ask for an output by name is to ask for its value, sensitive or not."""
+    if name not in outputs:
+        hint = did_you_mean(name, outputs) or " An output is stored by apply, unless it is null."
+        raise error(f"Output {quote(name)} not found", f"The state has no such output.{hint}")
+    value = outputs[name].value
+    if options.flag("json"):
+        terminal.say_json(to_data(value))
+    elif options.flag("raw"):
+        try:
+            terminal.say(str(convert(value, STRING)))
+        except ConversionError:
+            detail = (
+                f"-raw prints a string, a number or a bool, and this is a {type_of(value).name}. Use -json."
+            )
+            raise error("Unsupported value for raw output", detail) from None
+    else:
+        terminal.say(f"{render_value(value)}\n")
+
+
+COMMAND = Command(
+    run,
+    "Show the outputs that the state holds, or the value of one. Sensitive values are hidden only in the "
+    "plain list.",
+    (Flag("json", "Print JSON."), Flag("raw", "Print one string, number or bool just as it is.")),
+    ("[NAME]",),
+    refused=("state", "show-sensitive", "var", "var-file"),
+)

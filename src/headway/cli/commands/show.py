@@ -1,0 +1,58 @@
+"""`headway show`"""
+
+from pathlib import Path
+
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.diagnostics import error
+from headway.plans.file import is_plan_file, load_plan
+from headway.state.file import read_state
+from headway.state.model import State
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    path = options.directory / options.arguments[0] if options.arguments else None
+    if path and is_plan_file(path):
+        _show_plan(path, options, terminal)
+    else:
+        _show_state(_state_in(path) if path else None, options, terminal)
+    return 0
+
+
+def _show_plan(path: Path, options: Options, terminal: Terminal) -> None:
+    from headway.views.plan_json import plan_data
+    from headway.views.plan_text import render_plan
+
+    plan = load_plan(path)
+    if options.flag("json"):
+        terminal.say_json(plan_data(plan))
+    else:
+        terminal.say(render_plan(plan, terminal.style))
+
+
+def _show_state(given: State | None, options: Options, terminal: Terminal) -> None:
+    from headway.project import Project
+    from headway.views.state_json import state_data
+    from headway.views.state_text import render_state
+
+    state, schemas = Project(options.directory).describe(given)
+    if options.flag("json"):
+        terminal.say_json(state_data(state, schemas))
+    else:
+        terminal.say(render_state(state, schemas, terminal.style))
+
+
+def _state_in(path: Path) -> State:
+    try:
+        return read_state(path.read_bytes(), str(path))
+    except OSError as fault:
+        raise error("Cannot read the file", f"{path}: {fault.strerror}.") from None
+
+
+COMMAND = Command(
+    run,
+    "Show the state, or the saved plan or state in a file.",
+    (Flag("json", "Print JSON, which holds secrets in clear."),),
+    ("[FILE]",),
+    refused=("state", "plan", "config", "module", "show-sensitive", "var", "var-file"),
+)

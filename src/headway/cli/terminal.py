@@ -1,0 +1,66 @@
+"""The user's end of the program: standard output, standard error, and questions."""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TextIO
+
+from msgspec import json
+
+from headway.diagnostics import Diagnostic, Severity, error
+from headway.values.json import Data, dumps
+from headway.views.style import Style
+
+_PRODUCTS = {"tofu": "OpenTofu", "terraform": "Terraform"}
+"""Wrappers look for the peer's name, so we answer to the name of the link that we were run through."""
+
+
+class Terminal:
+    def __init__(self, program: str) -> None:
+        color = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        self.style = Style(color, _PRODUCTS.get(program, "headway"))
+
+    def drop_color(self) -> None:
+        self.style = Style(False, self.style.product)
+
+    def say(self, text: str) -> None:
+        _write(sys.stdout, text)
+
+    def say_json(self, data: Data, indent: int = -1) -> None:
+        self.say(json.format(dumps(data), indent=indent).decode() + "\n")
+
+    def report(self, diagnostics: Iterable[Diagnostic]) -> None:
+        """Warnings go to standard output and errors to standard error, as with the peers."""
+        from headway.views.diagnostics import render_diagnostics
+
+        found = list(dict.fromkeys(diagnostics))
+        for severity, stream in ((Severity.WARNING, sys.stdout), (Severity.ERROR, sys.stderr)):
+            if chosen := [each for each in found if each.severity is severity]:
+                _write(stream, render_diagnostics(chosen, self.style))
+
+    @property
+    def is_interactive(self) -> bool:
+        return sys.stdin is not None and sys.stdin.isatty()
+
+    def ask(self, question: str, *, secret: bool = False) -> str:
+        self.say(f"{question}\n\n")
+        try:
+            if secret:
+                from getpass import getpass
+
+                answer = getpass("  Enter a value: ", sys.stdout)
+            else:
+                answer = input("  Enter a value: ")
+        except EOFError:
+            raise error("No answer", "A question was asked, but the input has ended.") from None
+        self.say("\n")
+        return answer.rstrip("\r")
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    # A reader that has gone away must not stop an apply halfway.
+    if stream is not None:
+        with suppress(BrokenPipeError):
+            stream.buffer.write(text.encode(errors="replace"))
+            stream.buffer.flush()

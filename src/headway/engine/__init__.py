@@ -1,0 +1,1 @@
+"""The engine: it is handed providers and a state store, emits events, and never prints."""

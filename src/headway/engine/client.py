@@ -1,0 +1,213 @@
+"""The provider calls for one resource, each with the checks on its answer. Values here are marked."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from headway.addresses import Address
+from headway.diagnostics import Diagnostic, Diagnostics, HeadwayError, Range, Severity
+from headway.engine.complaints import diagnostics_of, secrets_in
+from headway.engine.ignore_changes import as_configuration, ignoring
+from headway.engine.nodes import BlockNode, ResourceNode
+from headway.engine.objects import bare, marked, without_unknowns
+from headway.engine.pool import ProviderPool
+from headway.providers.interface import Answer, Provider, RemoteObject
+from headway.schema.conform import plan_faults, result_faults
+from headway.schema.legacy import normalize
+from headway.schema.propose import propose
+from headway.schema.secrets import without_write_only, write_only_paths
+from headway.state.model import StoredObject
+from headway.values import SENSITIVE, Null, Path, Value, is_known, paths_with, plain, same, value_at
+
+
+class Proposal(Struct, frozen=True):
+    """What a provider says that an object will be."""
+
+    planned: RemoteObject
+    config: Value
+    """What it was told, after `ignore_changes`. Not marked."""
+    replace_paths: tuple[Path, ...]
+
+
+class Outcome(Struct, frozen=True):
+    """The result of a change. There may be both an object and errors."""
+
+    object: RemoteObject | None
+    errors: Sequence[Diagnostic]
+
+
+class ResourceClient:
+    def __init__(self, node: ResourceNode, pool: ProviderPool, diagnostics: Diagnostics) -> None:
+        self._node, self._pool, self._diagnostics = node, pool, diagnostics
+        self._type, self._schema = node.address.resource.type, node.schema.block
+        self.absent = Null(self._schema.type)
+
+    async def connect(self) -> Provider:
+        return await self._pool.configured(self._node.provider, self._diagnostics)
+
+    async def validate(self, address: object, config: Value, provider: Provider | None = None) -> None:
+        provider = provider or await self.connect()
+        answer = await provider.validate(self._node.address.resource.mode, self._type, plain(config))
+        self._accept(address, answer, config)
+
+    async def upgrade(self, address: Address, stored: StoredObject) -> RemoteObject:
+        if stored.schema_version > self._node.schema.version:
+            raise self._error(
+                address,
+                "Resource instance managed by newer provider version",
+                f"{address} was stored with schema version {stored.schema_version}, and this release of the "
+                f"provider knows only {self._node.schema.version}. Select the newer release again.",
+            )
+        answer = await (await self.connect()).upgrade(self._type, stored)
+        self._accept(address, answer)
+        if isinstance(answer.object.value, Null):
+            raise self._fault(address, "Provider produced invalid object", ["The upgraded object is null."])
+        value = self._settled(address, answer.object.value, stored.sensitive)
+        return RemoteObject(value, stored.private, answer.object.identity)
+
+    async def refresh(self, address: Address, current: RemoteObject) -> RemoteObject | None:
+        """The object as it is now, or `None` if it is gone."""
+        answer = await (await self.connect()).read(self._type, bare(current), self._node.meta)
+        self._accept(address, answer, current.value)
+        found = answer.object
+        if isinstance(found.value, Null):
+            return None
+        value = self._settled(address, found.value, paths_with(current.value, SENSITIVE))
+        return RemoteObject(value, found.private, found.identity)
+
+    async def read_data(self, address: Address, config: Value) -> Value:
+        answer = await (await self.connect()).read_data(self._type, plain(config), self._node.meta)
+        self._accept(address, answer, config)
+        if isinstance(answer.object.value, Null):
+            raise self._fault(address, "Provider produced null object", ["The data source gave no result."])
+        return self._settled(address, answer.object.value, paths_with(config, SENSITIVE))
+
+    async def plan(self, address: Address, prior: RemoteObject | None, config: Value) -> Proposal:
+        """Plan an update of `prior`, or with none, a create."""
+        before = bare(prior) if prior else RemoteObject(self.absent)
+        told = plain(config)
+        if prior:
+            told = self._with_ignored(before.value, told)
+        proposed = propose(self._schema, before.value, told)
+        answer = await (await self.connect()).plan(self._type, before, proposed, told, self._node.meta)
+        self._accept(address, answer, config, prior.value if prior else self.absent)
+        planned = answer.object.value
+        if isinstance(planned, Null):
+            raise self._fault(address, "Provider produced invalid plan", ["The planned object is null."])
+        if not answer.legacy:
+            if faults := plan_faults(self._schema, before.value, told, planned):
+                raise self._fault(address, "Provider produced invalid plan", faults)
+        elif prior:
+            # The old SDK changes even what it was told to leave alone.
+            planned = self._with_ignored(before.value, planned, is_plan=True)
+        planned = without_write_only(self._schema, planned)
+        paths = self._replace_paths(answer, before.value, planned, told) if prior else ()
+        value = marked(self._schema, planned, paths_with(config, SENSITIVE))
+        return Proposal(RemoteObject(value, answer.object.private, answer.object.identity), told, paths)
+
+    def _with_ignored(self, prior: Value, value: Value, *, is_plan: bool = False) -> Value:
+        assert isinstance(self._node, BlockNode)
+        block = self._node.block
+        if block.ignore_all_changes:
+            return prior if is_plan else as_configuration(self._schema, prior)
+        return ignoring((path for path, _ in block.ignore_changes), prior, value)
+
+    def _replace_paths(self, answer: Answer, prior: Value, planned: Value, config: Value) -> tuple[Path, ...]:
+        """Of the paths that the provider says force a replacement, those that really change."""
+        if not answer.requires_replace:
+            return ()
+        write_only = write_only_paths(self._schema, config)
+
+        def changes(path: Path) -> bool:
+            old, new = (value_at(side, path) for side in (prior, planned))
+            if old is None or new is None or isinstance(old, Null):
+                return not all(side is None or isinstance(side, Null) for side in (old, new))
+            return not same(old, new)
+
+        return tuple(p for p in dict.fromkeys(answer.requires_replace) if p in write_only or changes(p))
+
+    async def plan_delete(self, address: Address, prior: RemoteObject) -> bytes:
+        """Let the provider object to a delete, if it cares to. Returns the private data for the call."""
+        if not self._pool.schemas[self._node.provider.address.source].plans_destroy:
+            return prior.private
+        provider = await self.connect()
+        answer = await provider.plan(self._type, bare(prior), self.absent, self.absent, self._node.meta)
+        self._accept(address, answer, prior.value)
+        if not isinstance(answer.object.value, Null):
+            raise self._fault(
+                address, "Provider produced invalid plan", ["It planned an object for a delete."]
+            )
+        return answer.object.private
+
+    async def write(self, address: Address, prior: Value, proposal: Proposal, config: Value) -> Outcome:
+        planned, provider = bare(proposal.planned), await self.connect()
+        answer = await provider.apply(self._type, plain(prior), planned, proposal.config, self._node.meta)
+        errors = self._errors(address, answer, config, prior, proposal.planned.value)
+        value, faults = answer.object.value, []
+        if isinstance(value, Null):
+            faults = ["It reported success, but returned no object."]
+        elif not is_known(value):
+            faults = ["It left values unknown. They are stored as null."]
+        elif not answer.legacy and not errors:
+            faults = result_faults(self._schema, planned.value, value)
+        if faults and not errors:
+            errors = self._fault(
+                address, "Provider produced inconsistent result after apply", faults
+            ).diagnostics
+        return Outcome(self._left(answer, proposal.planned.value), errors)
+
+    async def delete(self, address: Address, prior: RemoteObject) -> Outcome:
+        nothing, provider = RemoteObject(self.absent, prior.private, prior.identity), await self.connect()
+        answer = await provider.apply(self._type, plain(prior.value), nothing, self.absent, self._node.meta)
+        errors, left = self._errors(address, answer, prior.value), self._left(answer, prior.value)
+        if left and not errors:
+            fault = "It reported success, but the object is still there."
+            errors = self._fault(
+                address, "Provider produced inconsistent result after apply", [fault]
+            ).diagnostics
+        return Outcome(left, errors)
+
+    def _left(self, answer: Answer, marked_like: Value) -> RemoteObject | None:
+        """What exists after a change, in a form that can be stored whatever went wrong."""
+        found = answer.object
+        if isinstance(value := without_unknowns(found.value), Null):
+            return None
+        value = without_write_only(self._schema, normalize(self._schema, value) if answer.legacy else value)
+        value = marked(self._schema, value, paths_with(marked_like, SENSITIVE))
+        return RemoteObject(value, found.private, found.identity)
+
+    def _settled(self, address: Address, value: Value, sensitive: tuple[Path, ...] | list[Path]) -> Value:
+        if not is_known(value):
+            raise self._fault(address, "Provider produced invalid object", ["It holds unknown values."])
+        return marked(
+            self._schema, without_write_only(self._schema, normalize(self._schema, value)), sensitive
+        )
+
+    def _errors(self, address: object, answer: Answer, *values: Value) -> Sequence[Diagnostic]:
+        """Record the warnings of an answer, and return its errors. `values` hold the secrets to mask."""
+        if not answer.complaints:
+            return ()
+        secrets = [
+            *secrets_in(self._schema, *values, answer.object.value),
+            *self._pool.secrets(self._node.provider),
+        ]
+        found = diagnostics_of(answer, address, self._locate, secrets)
+        self._diagnostics.add(*(each for each in found if each.severity is Severity.WARNING))
+        return [each for each in found if each.severity is Severity.ERROR]
+
+    def _accept(self, address: object, answer: Answer, *values: Value) -> None:
+        if errors := self._errors(address, answer, *values):
+            raise HeadwayError(errors)
+
+    def _locate(self, path: Path) -> Range | None:
+        node = self._node
+        return node.decoder.range_of(path) if path and isinstance(node, BlockNode) else node.range
+
+    def _error(self, address: Address, summary: str, detail: str) -> HeadwayError:
+        return HeadwayError([Diagnostic(Severity.ERROR, summary, detail, self._node.range, str(address))])
+
+    def _fault(self, address: Address, summary: str, faults: Sequence[str]) -> HeadwayError:
+        listed = "".join(f"\n  {fault}" for fault in faults)
+        source = self._node.provider.address.source.short
+        detail = f"The provider {source} broke the protocol's rules:{listed}\n\nThis is a bug in it."
+        return self._error(address, summary, detail)

@@ -1,0 +1,79 @@
+"""Turning what a provider says into diagnostics: with a place in the source, and without secrets."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from headway.diagnostics import Diagnostic, Range
+from headway.providers.interface import Answer
+from headway.schema.model import BlockSchema
+from headway.schema.secrets import sensitive_paths, write_only_paths
+from headway.values import (
+    Container,
+    Marked,
+    Path,
+    Value,
+    format_number,
+    has_marks,
+    is_number,
+    plain,
+    value_at,
+)
+
+_SHORT = 4
+"""A secret shorter than this is masked only as a whole word, or no message would stay readable."""
+
+
+def diagnostics_of(
+    answer: Answer, address: object, locate: Callable[[Path], Range | None], secrets: Iterable[str]
+) -> list[Diagnostic]:
+    mask = masker(secrets)
+    return [
+        Diagnostic(each.severity, mask(each.summary), mask(each.detail), locate(each.path), str(address))
+        for each in answer.complaints
+    ]
+
+
+def secrets_in(schema: BlockSchema, *values: Value) -> Iterator[str]:
+    """The text of every part that is marked, or that the schema calls sensitive or write-only."""
+    for value in values:
+        yield from marked_texts(value)
+        bare = plain(value)
+        for path in (*sensitive_paths(schema, bare), *write_only_paths(schema, bare)):
+            if (part := value_at(bare, path)) is not None:
+                yield from marked_texts(part, marked=True)
+
+
+def marked_texts(value: Value, *, marked: bool = False) -> Iterator[str]:
+    if isinstance(value, Marked):
+        yield from marked_texts(value.value, marked=True)
+    elif isinstance(value, Container) and (marked or has_marks(value)):
+        for child in value.children():
+            yield from marked_texts(child, marked=marked)
+    elif marked and isinstance(value, str):
+        yield value
+    elif marked and is_number(value):
+        yield format_number(value)
+
+
+def masker(secrets: Iterable[str]) -> Callable[[str], str]:
+    """A function that hides these texts, also where they are quoted with escapes."""
+    forms = {
+        form
+        for secret in secrets
+        for form in (
+            secret,
+            secret.strip(),
+            json.dumps(secret)[1:-1],
+            json.dumps(secret, ensure_ascii=False)[1:-1],
+        )
+        if form.strip()
+    }
+    if not forms:
+        return str
+    patterns = (
+        rf"(?<!\w){re.escape(form)}(?!\w)" if len(form) < _SHORT else re.escape(form)
+        for form in sorted(forms, key=len, reverse=True)
+    )
+    pattern = re.compile("|".join(patterns))
+    return lambda text: pattern.sub("(sensitive value)", text)

@@ -1,0 +1,77 @@
+"""What to do with one object, and why. These are pure decisions."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from headway.addresses import Key
+from headway.config.model import Provisioner, ResourceBlock
+from headway.plans.model import Action, Reason
+from headway.values import Path, Value, is_known, same
+
+
+class Situation(Struct, frozen=True, kw_only=True):
+    before: Value | None
+    """`None` if there is no object yet."""
+    planned: Value
+    tainted: bool = False
+    requested: bool = False
+    replace_paths: Sequence[Path] = ()
+    create_first: bool = False
+
+
+def choose_action(situation: Situation) -> tuple[Action, Reason | None]:
+    """Every cause of a replacement meets here. A change of sensitivity alone is an update."""
+    if situation.before is None:
+        return Action.CREATE, None
+    if reason := _replacement_reason(situation):
+        return Action.CREATE_THEN_DELETE if situation.create_first else Action.DELETE_THEN_CREATE, reason
+    unchanged = is_known(situation.planned) and same(situation.before, situation.planned)
+    return Action.NO_OP if unchanged else Action.UPDATE, None
+
+
+def _replacement_reason(situation: Situation) -> Reason | None:
+    if situation.tainted:
+        return Reason.TAINTED
+    if situation.requested:
+        return Reason.REQUESTED
+    return Reason.CANNOT_UPDATE if situation.replace_paths else None
+
+
+def delete_reason(block: ResourceBlock | None, module_exists: bool, key: Key) -> Reason:
+    """Why the configuration no longer asks for an instance."""
+    if block is None:
+        return Reason.NO_RESOURCE_CONFIG
+    if not module_exists:
+        return Reason.NO_MODULE
+    keyword = block.repetition.keyword if block.repetition else None
+    if keyword == "count" and isinstance(key, int):
+        return Reason.COUNT_INDEX
+    return Reason.EACH_KEY if keyword == "for_each" and isinstance(key, str) else Reason.WRONG_REPETITION
+
+
+def provisioners_to_run(
+    provisioners: Sequence[Provisioner], action: Action, *, whole: bool
+) -> tuple[int, ...]:
+    """Their positions. Those for destroying run only on a `whole` object: not tainted, and not deposed."""
+    on_destroy = whole and action in (Action.DELETE, Action.DELETE_THEN_CREATE)
+    return tuple(
+        position
+        for position, provisioner in enumerate(provisioners)
+        if (on_destroy if provisioner.on_destroy else action.creates)
+    )
+
+
+def in_peer_order(paths: Sequence[Path]) -> tuple[Path, ...]:
+    """The order in which both peers list `replace_paths`, so that JSON plans can be compared as they are."""
+    return tuple(sorted(paths, key=_checksum) if len(paths) > 1 else paths)
+
+
+def _checksum(path: Path) -> int:
+    """The CRC-64/ISO of the path's names, as a signed number."""
+    ones = crc = (1 << 64) - 1
+    for byte in "".join(step if isinstance(step, str) else "#" for step in path).encode():
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0xD8 << 56 if crc & 1 else 0)
+    return int.from_bytes((crc ^ ones).to_bytes(8), signed=True)

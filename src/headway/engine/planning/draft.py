@@ -1,0 +1,35 @@
+"""A plan in the making: the state as refreshed so far, and the changes found so far."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from headway.addresses import Address, BlockAddress, ModuleInstance
+from headway.plans.model import Action, Change
+from headway.state.model import State
+
+
+class Draft:
+    def __init__(self, stored: State, moved_from: Mapping[Address, Address]) -> None:
+        self.state = stored.copy()
+        self.moved_from = moved_from
+        self.state.objects.update({new: self.state.objects.pop(old) for new, old in moved_from.items()})
+        self.changes: list[Change] = []
+        self.drift: list[Change] = []
+        self._pending: dict[BlockAddress, set[ModuleInstance]] = defaultdict(set)
+
+    def add(self, change: Change) -> None:
+        self.changes.append(change)
+        if change.action is not Action.NO_OP:
+            self.note_pending(change.address)
+
+    def note_pending(self, address: Address) -> None:
+        self._pending[address.block].add(address.module)
+
+    def has_pending(self, blocks: Iterable[BlockAddress], asker: Address) -> bool:
+        """Whether any of the blocks has a change. Other instances of the asker's own module do not count."""
+        path = asker.block.module
+        return any(
+            asker.module in modules if block.module == path else True
+            for block in blocks
+            if (modules := self._pending.get(block))
+        )

@@ -1,0 +1,36 @@
+"""The planned changes to the root module's outputs."""
+
+from collections.abc import Mapping
+
+from headway.config.model import Output
+from headway.plans.model import Action, OutputChange, PlanMode
+from headway.state.model import StoredOutput
+from headway.values import NO_MARKS, NULL, SENSITIVE, Null, Value, is_known, mark, plain, same
+
+
+def output_changes(
+    declared: Mapping[str, Output],
+    values: Mapping[str, Value],
+    stored: Mapping[str, StoredOutput],
+    mode: PlanMode,
+) -> dict[str, OutputChange]:
+    changes = {}
+    for name in sorted(declared.keys() | stored.keys()):
+        old, wanted = stored.get(name), name in declared and not mode.destroys
+        was_sensitive, sensitive = bool(old and old.sensitive), name in declared and declared[name].sensitive
+        before, after = old.value if old else NULL, plain(values.get(name, NULL)) if wanted else NULL
+        if wanted and mode is PlanMode.REFRESH_ONLY and not is_known(after):
+            # It needs an object that does not exist yet, and this plan will not make it.
+            after, sensitive = before, sensitive or was_sensitive
+        if not wanted:
+            action = Action.DELETE
+        elif isinstance(before, Null) and isinstance(after, Null):
+            action = Action.NO_OP
+        elif old is None:
+            action = Action.CREATE
+        else:
+            action = Action.NO_OP if same(before, after) and sensitive == was_sensitive else Action.UPDATE
+        if wanted or old:
+            marks = SENSITIVE if sensitive or was_sensitive else NO_MARKS
+            changes[name] = OutputChange(action, mark(before, marks), mark(after, marks))
+    return changes

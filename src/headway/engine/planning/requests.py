@@ -1,0 +1,44 @@
+"""What the user asks of a plan, and warnings where a request came to nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from headway.addresses import Address
+from headway.diagnostics import Diagnostic, did_you_mean, warning
+from headway.plans.model import Action, Change, PlanMode
+from headway.values import Value
+
+_LISTED = 10
+
+
+class Request(Struct, frozen=True):
+    variables: Mapping[str, Value]
+    mode: PlanMode = PlanMode.NORMAL
+    replace: Collection[Address] = ()
+
+
+def unmatched(flag: str, wanted: Iterable[Address], changes: Iterable[Change]) -> Iterator[Diagnostic]:
+    """One warning for each address that names no instance of the configuration."""
+    present = {change.address: None for change in changes if change.action is not Action.DELETE}
+    missing = [address for address in dict.fromkeys(wanted) if address not in present]
+    by_block = defaultdict(list)
+    for address in present if missing else ():
+        by_block[address.block].append(address)
+    for address in missing:
+        if meant := [other for other in by_block[address.block] if _completes(other, address)]:
+            listed = "".join(f"\n  {flag}='{other}'" for other in meant[:_LISTED])
+            more = f"\n  ... and {len(meant) - _LISTED} more" if len(meant) > _LISTED else ""
+            detail = f"{flag}={address} lacks an instance key, so it does nothing. Name each that you mean:"
+            yield warning(f"Incomplete address in {flag}", f"{detail}\n{listed}{more}")
+        else:
+            similar = by_block[address.block][:1000] or [each[0] for each in by_block.values() if each]
+            detail = f"The configuration has no instance {address}, so {flag} does nothing for it."
+            yield warning(f"Nothing matches {flag}", detail + did_you_mean(str(address), map(str, similar)))
+
+
+def _completes(full: Address, partial: Address) -> bool:
+    """Whether they differ only in keys that `partial` leaves out."""
+    keys = zip((*full.module, ("", full.key)), (*partial.module, ("", partial.key)), strict=True)
+    return all(given in (None, key) for (_, key), (_, given) in keys)

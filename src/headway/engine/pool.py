@@ -1,0 +1,114 @@
+"""The running providers: one for each configuration, kept from plan to apply."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+
+from headway.addresses import ProviderAddress, ProviderSource
+from headway.diagnostics import Diagnostics, HeadwayError, Range, error
+from headway.engine.complaints import diagnostics_of, secrets_in
+from headway.engine.evaluation import concerning
+from headway.engine.nodes import ProviderNode
+from headway.hcl import Scope
+from headway.providers.interface import Answer, Provider
+from headway.schema.decode import empty_value
+from headway.schema.model import ProviderSchema
+from headway.values import Null, Path, Value, is_known, plain, same
+
+
+class ProviderPool:
+    def __init__(self) -> None:
+        self._launchers: dict[ProviderSource, Callable[[], Provider]] = {}
+        self._spelled: dict[ProviderSource, ProviderSource] = {}
+        self.schemas: dict[ProviderSource, ProviderSchema] = {}
+        self._running: list[Provider] = []
+        self._first: dict[ProviderSource, Provider] = {}
+        self._spare: dict[ProviderSource, Provider] = {}
+        self._settings: dict[ProviderAddress, Value] = {}
+        self._configured: dict[ProviderAddress, asyncio.Task[Provider]] = {}
+
+    def offer(self, source: ProviderSource, launch: Callable[[], Provider]) -> None:
+        """Say how to start a provider, and start it. `source` is spelled as the state is to spell it."""
+        self._launchers[source], self._spelled[source] = launch, source
+        self.any_of(source)
+
+    def _launch(self, source: ProviderSource) -> Provider:
+        self._running.append(provider := self._launchers[source]())
+        return provider
+
+    def any_of(self, source: ProviderSource) -> Provider:
+        """A provider for calls that need no configuration. The first to be configured takes it over."""
+        if source not in self._first:
+            self._first[source] = self._spare[source] = self._launch(source)
+        return self._first[source]
+
+    async def load_schemas(self) -> Mapping[ProviderSource, ProviderSchema]:
+        missing = {source: self.any_of(source) for source in self._launchers if source not in self.schemas}
+        found = await asyncio.gather(*(provider.schema() for provider in missing.values()))
+        self.schemas.update(zip(missing, found, strict=True))
+        return self.schemas
+
+    def spelled(self, address: ProviderAddress) -> ProviderAddress:
+        return ProviderAddress(address.module, self._spelled[address.source], address.alias, address.key)
+
+    def evaluate(self, node: ProviderNode, scope: Scope) -> Value:
+        """The arguments of a provider configuration."""
+        if node.decoder:
+            return node.decoder.evaluate(scope)
+        schema = self.schemas[node.address.source].provider
+        if required := [name for name, attribute in schema.attributes.items() if attribute.required]:
+            detail = f'{node.address.source.short} needs a provider block that sets "{required[0]}".'
+            raise error("Missing provider configuration", detail)
+        return empty_value(schema)
+
+    def settle(self, node: ProviderNode, scope: Scope) -> None:
+        """Evaluate a configuration. If it has changed, its next user gets a new process."""
+        settings = self.evaluate(node, scope)
+        before = self._settings.get(node.address)
+        if before is None or not is_known(before) or not same(before, settings):
+            self._configured.pop(node.address, None)
+        self._settings[node.address] = settings
+
+    def check_known(self, node: ProviderNode) -> None:
+        """A provider takes an unknown argument for an absent one, and might then act on the wrong account."""
+        if not is_known(self._settings[node.address]):
+            detail = f"The arguments of {node.address} depend on an object that does not exist."
+            raise error("Provider configuration is not known", detail, node.range)
+
+    async def configured(self, node: ProviderNode, diagnostics: Diagnostics) -> Provider:
+        if node.address not in self._configured:
+            self._configured[node.address] = asyncio.create_task(self._configure(node, diagnostics))
+        return await self._configured[node.address]
+
+    async def _configure(self, node: ProviderNode, diagnostics: Diagnostics) -> Provider:
+        source, settings = node.address.source, self._settings[node.address]
+        provider = self._spare.pop(source, None) or self._launch(source)
+        with concerning(node.address):
+            prepared = await provider.validate_configuration(plain(settings))
+            self.report(node, prepared, settings, diagnostics)
+            filled = prepared.object.value
+            answer = await provider.configure(plain(settings) if isinstance(filled, Null) else filled)
+            self.report(node, answer, settings, diagnostics)
+        return provider
+
+    def report(self, node: ProviderNode, answer: Answer, settings: Value, diagnostics: Diagnostics) -> None:
+        def locate(path: Path) -> Range | None:
+            return node.decoder.range_of(path) if node.decoder and path else node.range
+
+        secrets = secrets_in(self.schemas[node.address.source].provider, settings)
+        found = diagnostics_of(answer, node.address, locate, secrets)
+        if answer.failed:
+            raise HeadwayError(found)
+        diagnostics.add(*found)
+
+    def secrets(self, node: ProviderNode) -> Iterable[str]:
+        """The credentials in a configuration, which the provider may repeat in any error."""
+        settings = self._settings.get(node.address)
+        return () if settings is None else secrets_in(self.schemas[node.address.source].provider, settings)
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(provider.stop() for provider in self._running))
+        self._configured.clear()
+        self._spare.clear()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(provider.close() for provider in self._running))

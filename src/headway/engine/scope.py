@@ -1,0 +1,159 @@
+"""What a name means, in one instance of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from headway.addresses import Key, ModuleInstance, Resource
+from headway.config.model import ModuleNode
+from headway.engine.graph import Graph
+from headway.engine.references import Kind, Reference
+from headway.engine.repetition import assemble
+from headway.functions import Functions, gzip_finder
+from headway.hcl import Function, FunctionTable, Traversal
+from headway.state.model import State
+from headway.values import NULL, UNKNOWN, Object, Value
+
+
+class Surroundings(Struct, frozen=True):
+    """Where a run takes place."""
+
+    directory: Path
+    """Of the root module."""
+    started_in: Path
+    environment: Mapping[str, str]
+    workspace: str = "default"
+
+
+class Frame:
+    """One instance of a module, with all that has been evaluated in it. It is a `Scope`.
+
+    The value of a resource, or of a module call, is built once for all its instances and then shared.
+    """
+
+    def __init__(
+        self,
+        node: ModuleNode,
+        references: Mapping[Traversal, Reference],
+        functions: FunctionTable,
+        surroundings: Surroundings,
+        parent: Frame | None = None,
+        address: ModuleInstance = (),
+    ) -> None:
+        self.node, self.parent, self.address = node, parent, address
+        self.references, self.functions, self.surroundings = references, functions, surroundings
+        self.each_value: Value = NULL
+        """`each.value` for the arguments of its call."""
+        self.variables: dict[str, Value] = {}
+        self.locals: dict[str, Value] = {}
+        self.outputs: dict[str, Value] = {}
+        self.children: dict[str, dict[Key, Frame]] = {}
+        """A call whose instances are not known is missing here."""
+        self._instances: dict[Resource, dict[Key, Value]] = {}
+        self._shared: dict[object, Value] = {}
+
+    def add_child(self, name: str, key: Key) -> Frame:
+        node, address = self.node.children[name], (*self.address, (name, key))
+        child = Frame(node, self.references, self.functions, self.surroundings, self, address)
+        self.children.setdefault(name, {})[key] = child
+        return child
+
+    def stand_in(self, node: ModuleNode) -> Frame:
+        """An empty frame for a module. It serves expressions that name nothing of it but its path."""
+        return Frame(node, self.references, self.functions, self.surroundings)
+
+    def set_instances(self, resource: Resource, values: Mapping[Key, Value]) -> None:
+        """Add to what is known of a resource. Until this is called, all of it is unknown."""
+        self._instances.setdefault(resource, {}).update(values)
+        self._shared.pop(resource, None)
+
+    def resolve(self, traversal: Traversal) -> tuple[Value, int]:
+        reference = self.references[traversal]
+        return self.value_of(reference), reference.used
+
+    def value_of(self, reference: Reference) -> Value:
+        kind, name = reference.kind, reference.name
+        if kind is Kind.VARIABLE:
+            return self.variables[name]
+        if kind is Kind.LOCAL:
+            return self.locals[name]
+        if resource := reference.resource:
+            if resource not in self._shared:
+                repetition = self.node.module.resources[resource].repetition
+                self._shared[resource] = assemble(repetition, self._instances.get(resource))
+            return self._shared[resource]
+        if kind is Kind.MODULE:
+            if (name, reference.output) not in self._shared:
+                self._shared[name, reference.output] = self._call_value(name, reference.output)
+            return self._shared[name, reference.output]
+        if kind is Kind.PATH:
+            paths = {
+                "module": self.node.module.directory,
+                "root": ".",
+                "cwd": str(self.surroundings.started_in),
+            }
+            return paths[name]
+        assert kind is Kind.TERRAFORM
+        return self.surroundings.workspace
+
+    def _call_value(self, name: str, only: str | None) -> Value:
+        """A call's value. With `only`, just that output: the others may still wait for whoever asks."""
+        if name not in self.children:
+            return UNKNOWN
+        wanted = [only] if only else self.node.children[name].module.outputs
+        instances = {
+            key: Object({output: child.outputs.get(output, UNKNOWN) for output in wanted})
+            for key, child in self.children[name].items()
+        }
+        return assemble(self.node.module.calls[name].repetition, instances)
+
+    def function(self, name: str) -> Function | None:
+        return self.functions.function(name)
+
+    def function_names(self) -> Iterable[str]:
+        return self.functions.function_names()
+
+
+def root_frame(
+    graph: Graph, surroundings: Surroundings, state: State, timestamp: str, *, applying: bool
+) -> Frame:
+    def documents() -> Iterable[bytes]:
+        return (stored.attributes for stored in state.objects.values())
+
+    functions = Functions(
+        surroundings.directory,
+        plan_timestamp=timestamp,
+        applying=applying,
+        stored_gzip=gzip_finder(documents),
+    )
+    return Frame(graph.config.root, graph.references, functions, surroundings)
+
+
+class InstanceScope(Struct, frozen=True):
+    """A frame as one instance of a block sees it, with `count`, `each` and `self`."""
+
+    frame: Frame
+    key: Value | None
+    each_value: Value = NULL
+    self_value: Value = UNKNOWN
+
+    def resolve(self, traversal: Traversal) -> tuple[Value, int]:
+        reference = self.frame.references[traversal]
+        kind = reference.kind
+        if kind is Kind.COUNT or kind is Kind.EACH:
+            return (
+                self.each_value if reference.name == "value" else UNKNOWN if self.key is None else self.key,
+                1,
+            )
+        if kind is Kind.SELF:
+            return self.self_value, 0
+        return self.frame.value_of(reference), reference.used
+
+    def function(self, name: str) -> Function | None:
+        return self.frame.functions.function(name)
+
+    def function_names(self) -> Iterable[str]:
+        return self.frame.functions.function_names()

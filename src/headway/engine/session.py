@@ -1,0 +1,69 @@
+"""The event loop and the providers of one run, as plain blocking calls that Ctrl-C stops gracefully."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from headway.engine.jobs import Scheduler
+from headway.engine.pool import ProviderPool
+from headway.events import Listener, Stopping
+
+T = TypeVar("T")
+
+
+class Session:
+    def __init__(self) -> None:
+        self._runner = asyncio.Runner()
+        self.pool = ProviderPool()
+
+    def run(self, work: Callable[[Scheduler], Awaitable[T]], parallelism: int, listener: Listener) -> T:
+        """After SIGINT or SIGTERM nothing starts, and providers are asked to stop. A second ends it now."""
+        scheduler, loop = Scheduler(parallelism), self._runner.get_loop()
+
+        async def stop_when_asked() -> None:
+            await scheduler.stopping.wait()
+            listener(Stopping())
+            await self.pool.stop()
+
+        async def main() -> T:
+            watcher = asyncio.create_task(stop_when_asked())
+            try:
+                return await work(scheduler)
+            finally:
+                watcher.cancel()
+
+        with _on_signal(lambda: loop.call_soon_threadsafe(scheduler.stopping.set)):
+            return self._runner.run(main())
+
+    def close(self) -> None:
+        with self._runner:
+            loop = self._runner.get_loop()
+            # After a second signal, cancelling is what makes an apply write its last snapshot.
+            if unfinished := asyncio.all_tasks(loop):
+                for task in unfinished:
+                    task.cancel()
+                loop.run_until_complete(asyncio.gather(*unfinished, return_exceptions=True))
+            self._runner.run(self.pool.close())
+
+
+@contextmanager
+def _on_signal(stop: Callable[[], object]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    numbers = (signal.SIGINT, signal.SIGTERM)
+
+    def first(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+        stop()
+
+    before = [signal.signal(number, first) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)

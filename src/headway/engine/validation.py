@@ -1,0 +1,130 @@
+"""Checking blocks without any instance: every variable and every resource stands in as unknown."""
+
+from collections.abc import Awaitable, Collection
+from functools import partial
+
+from msgspec.structs import replace
+
+from headway.addresses import ModulePath
+from headway.config.model import Config, Repetition
+from headway.diagnostics import Diagnostic
+from headway.engine.client import ResourceClient
+from headway.engine.digraphs import reachable
+from headway.engine.evaluation import argument_value, evaluate
+from headway.engine.graph import Graph
+from headway.engine.graph_builder import build_graph
+from headway.engine.jobs import Job, Scheduler
+from headway.engine.nodes import (
+    BlockNode,
+    CallNode,
+    CompletionNode,
+    LocalNode,
+    Node,
+    OutputNode,
+    ProviderNode,
+    ValidationNode,
+    VariableNode,
+)
+from headway.engine.pool import ProviderPool
+from headway.engine.repetition import expand
+from headway.engine.scope import Frame, InstanceScope, Surroundings
+from headway.functions import Functions
+from headway.schema.decode import empty_value
+from headway.values import NUMBER, SENSITIVE, STRING, UNKNOWN, Unknown, mark, plain, same
+from headway.values.types import without_optional
+
+
+class Validator:
+    def __init__(
+        self, graph: Graph, pool: ProviderPool, scheduler: Scheduler, surroundings: Surroundings
+    ) -> None:
+        self._graph, self._pool, self._scheduler = graph, pool, scheduler
+        functions = Functions(surroundings.directory, plan_timestamp=None, applying=False)
+        self._frames: dict[ModulePath, Frame] = {
+            path: Frame(module, graph.references, functions, surroundings)
+            for path, module in graph.config.modules.items()
+        }
+
+    async def validate(self, nodes: Collection[Node]) -> bool:
+        """Check these nodes, and the locals that they use."""
+
+        def locals_used(node: Node) -> list[Node]:
+            return [need for need in node.needs if isinstance(need, LocalNode)]
+
+        jobs = {node: Job(node, partial(self._check, node)) for node in reachable(nodes, locals_used)}
+        for node, job in jobs.items():
+            job.waits = [jobs[need] for need in locals_used(node)]
+            for target, _ in node.mentions:
+                self._stand_in(target)
+        return await self._scheduler.run(jobs.values())
+
+    def _stand_in(self, node: Node) -> None:
+        frame = self._frames[node.module.path]
+        if isinstance(node, VariableNode):
+            variable = node.variable
+            value = Unknown(without_optional(variable.constraint.type))
+            frame.variables[variable.name] = mark(value, SENSITIVE) if variable.sensitive else value
+        elif isinstance(node, BlockNode) and not node.block.repetition:
+            frame.set_instances(node.block.address, {None: Unknown(node.schema.block.type)})
+        elif (
+            isinstance(node, OutputNode | CompletionNode)
+            and (call := node.module.call)
+            and not call.repetition
+        ):
+            parent = self._frames[node.module.path[:-1]]
+            if call.name not in parent.children:
+                parent.add_child(call.name, None)
+
+    def _check(self, node: Node) -> Awaitable[None] | None:
+        path = node.module.path
+        frame = self._frames[path]
+        match node:
+            case BlockNode():
+                return self._check_block(node, frame)
+            case ProviderNode():
+                return self._check_provider(node, frame)
+            case CallNode():
+                expand(node.call.repetition, frame)
+            case VariableNode() if node.module.call:
+                argument_value(node, _any_instance(self._frames[path[:-1]], node.module.call.repetition))
+            case LocalNode() | OutputNode() | ValidationNode():
+                evaluate(node, frame)
+        return None
+
+    async def _check_block(self, node: BlockNode, frame: Frame) -> None:
+        expand(node.block.repetition, frame)
+        scope = _any_instance(frame, node.block.repetition)
+        config = node.decoder.evaluate(scope)
+        check_provisioners(node, scope)
+        client = ResourceClient(node, self._pool, self._scheduler.diagnostics)
+        async with self._scheduler.slot():
+            await client.validate(node, config, self._pool.any_of(node.provider.address.source))
+
+    async def _check_provider(self, node: ProviderNode, frame: Frame) -> None:
+        if node.decoder is None:
+            return
+        source, settings = node.address.source, node.decoder.evaluate(frame)
+        # An empty block may get all that it needs from the environment of a later run.
+        if not same(settings, empty_value(self._pool.schemas[source].provider)):
+            answer = await self._pool.any_of(source).validate_configuration(plain(settings))
+            self._pool.report(node, answer, settings, self._scheduler.diagnostics)
+
+
+async def validate(
+    config: Config, surroundings: Surroundings, pool: ProviderPool, scheduler: Scheduler
+) -> list[Diagnostic]:
+    """Check a whole configuration, and return its warnings."""
+    graph = build_graph(config, await pool.load_schemas(), {}, scheduler.diagnostics)
+    scheduler.conclude(await Validator(graph, pool, scheduler, surroundings).validate(graph.nodes))
+    return list(scheduler.diagnostics)
+
+
+def check_provisioners(node: BlockNode, scope: InstanceScope) -> None:
+    """Find the mistakes in provisioners before there is an object for them to taint."""
+    for _, decoder in node.provisioners:
+        decoder.evaluate(replace(scope, self_value=Unknown(node.schema.block.type)))
+
+
+def _any_instance(frame: Frame, repetition: Repetition | None) -> InstanceScope:
+    counted = repetition is not None and repetition.keyword == "count"
+    return InstanceScope(frame, Unknown(NUMBER if counted else STRING), UNKNOWN)
