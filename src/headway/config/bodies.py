@@ -3,8 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 
-from headway.diagnostics import Diagnostics, HeadwayError, Range, error
+from headway.diagnostics import Diagnostics, error
 from headway.hcl import Attribute, Block, Body, Content, Shape
+from headway.hcl.body import missing_arguments, raise_all
 
 
 def override(base: Content, later: Content) -> Content:
@@ -16,10 +17,6 @@ def override(base: Content, later: Content) -> Content:
 
 def _made_type(block: Block) -> str:
     return block.labels[0] if block.type == "dynamic" and block.labels else block.type
-
-
-def missing_argument(name: str, range: Range) -> HeadwayError:
-    return error("Missing required argument", f'The argument "{name}" is required, but is not set.', range)
 
 
 class _Pair(Body):
@@ -53,11 +50,7 @@ class _Pair(Body):
         return self._first.uses_block_syntax(name) or self._second.uses_block_syntax(name)
 
     def _complete(self, content: Content, shape: Shape) -> Content:
-        missing = [
-            missing_argument(name, self.range) for name in shape.required if name not in content.attributes
-        ]
-        if missing:
-            raise HeadwayError(each for failure in missing for each in failure.diagnostics)
+        raise_all(missing_arguments(shape, content.attributes, self.range))
         return content
 
 

@@ -32,7 +32,6 @@ def read_call(blocks: Sequence[Block], problems: Diagnostics) -> ModuleCall:
 
 
 def _source(expression: Expression) -> str:
-    # In JSON this string is no template, but "${var.x}" in it still asks for one.
     if expression.traversals() or expression.calls():
         raise unsupported("variables or functions in a module's source", expression.range)
     source = literals.text(expression)

@@ -107,6 +107,7 @@ class Requirement(Struct, frozen=True):
     range: Range
     versions: str = ""
     aliases: Sequence[str] = ()
+    """Those that a caller must pass in. An empty one stands for the default configuration."""
 
 
 def implied_source(name: str) -> ProviderSource:

@@ -5,11 +5,12 @@ from functools import reduce
 from typing import TypeVar
 
 from headway.config import literals
-from headway.config.bodies import Joined, Overridden, missing_argument, override
+from headway.config.bodies import Joined, Overridden, override
 from headway.config.grammar import ESCAPE, Grammar
 from headway.config.model import Repetition
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error, unsupported
-from headway.hcl import Block, Body, Content, Expression, Traversal
+from headway.hcl import Block, Body, Content, Expression, Shape, Traversal
+from headway.hcl.body import missing_arguments, raise_all
 
 _T = TypeVar("_T")
 
@@ -29,11 +30,7 @@ class Section:
         self.arguments = merged.attributes
         self._blocks = merged.blocks
         self._refuse(grammar)
-        missing = [name for name in grammar.required if name not in self.layers[0].attributes]
-        if missing:
-            raise HeadwayError(
-                each for name in missing for each in missing_argument(name, bodies[0].range).diagnostics
-            )
+        raise_all(missing_arguments(Shape(grammar.required), self.layers[0].attributes, bodies[0].range))
 
     def _split(self, grammar: Grammar, body: Body) -> tuple[Content, Body]:
         if not grammar.open:

@@ -7,8 +7,7 @@ from headway.config import grammar, literals
 from headway.config.model import LocalProvider, ProviderBlock, Requirement, implied_source
 from headway.config.section import Section, duplicate
 from headway.diagnostics import Diagnostics, Range, did_you_mean, error, warning
-from headway.hcl import Attribute, Block, Body, Expression, Shape, constant
-from headway.values import Null
+from headway.hcl import Attribute, Block, Body, Expression, Shape
 from headway.values.versions import Constraints, Version
 from headway.version import LANGUAGE_LEVEL
 
@@ -50,7 +49,7 @@ class Settings:
         for expression in self._versions:
             with self._problems.gathering():
                 written = _constraints(expression)
-                if written and not Constraints.parse(written).allows(Version.parse(LANGUAGE_LEVEL)):
+                if not Constraints.parse(written).allows(Version.parse(LANGUAGE_LEVEL)):
                     detail = (
                         f"This module asks for version {written}, and headway speaks the language of "
                         f"version {LANGUAGE_LEVEL}. It goes on, and refuses by name whatever it lacks."
@@ -59,12 +58,9 @@ class Settings:
 
 
 def _constraints(expression: Expression) -> str:
-    if isinstance(constant(expression), Null):
-        return ""
     written = literals.text(expression).strip()
     try:
-        if written:
-            Constraints.parse(written)
+        Constraints.parse(written)
     except ValueError as failure:
         raise error(
             "Invalid version constraint", f"It cannot be read: {failure}.", expression.range
@@ -114,8 +110,7 @@ def _aliases(name: str, expression: Expression, problems: Diagnostics) -> list[s
                 f"The aliases of this entry start with its own name, as in {name}.{local.alias or 'other'}."
             )
             raise error("Invalid configuration_aliases value", detail, item.range)
-        if local.alias:
-            aliases.append(local.alias)
+        aliases.append(local.alias or "")
     return aliases
 
 

@@ -2,16 +2,29 @@
 
 from collections.abc import Sequence
 
+from msgspec import structs
+
 from headway.config import grammar, literals
 from headway.config.model import Condition, Output, Variable
 from headway.config.section import Section, not_overridable
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error
 from headway.hcl import Block, Expression, constant
 from headway.hcl.type_expressions import ANY, Constraint, parse_constraint
-from headway.values import DYNAMIC, Index, ListType, MapType, Null, Value
+from headway.values import Index, Null, Value
 from headway.values.convert import ConversionError
 
-_RESERVED = ("count", "depends_on", "for_each", "lifecycle", "locals", "providers", "source", "version")
+_RESERVED = (
+    "_",
+    "count",
+    "depends_on",
+    "for_each",
+    "lifecycle",
+    "locals",
+    "provider",
+    "providers",
+    "source",
+    "version",
+)
 
 
 def read_variable(blocks: Sequence[Block], problems: Diagnostics) -> Variable:
@@ -46,32 +59,28 @@ def _type_and_default(name: str, section: Section, sensitive: bool) -> tuple[Con
     """The default is converted again by each override, which may change either of the two."""
     constraint, default, place = ANY, None, None
     for layer in section.layers:
-        if "type" in layer.attributes:
-            constraint = _constraint(layer.attributes["type"].expression)
-        if "default" in layer.attributes:
-            expression = layer.attributes["default"].expression
-            default, place = evaluate_given(name, expression, sensitive), expression.range
-        if default is not None:
-            try:
+        own = parse_constraint(layer.attributes["type"].expression) if "type" in layer.attributes else None
+        if own:
+            # As with the peers, an override changes the type, but not what `optional()` fills into a value.
+            constraint = own if layer is section.layers[0] else structs.replace(constraint, type=own.type)
+        try:
+            if argument := layer.attributes.get("default"):
+                place = argument.expression.range
+                default = (own or ANY).convert(evaluate_given(name, argument.expression, sensitive))
+            if default is not None:
                 default = constraint.convert(default)
-            except ConversionError as failure:
-                subject = f'The default of the variable "{name}"'
-                raise unsuitable(
-                    "Invalid default value for variable", subject, failure, place, sensitive
-                ) from None
+        except ConversionError as failure:
+            subject = f'The default of the variable "{name}"'
+            raise unsuitable(
+                "Invalid default value for variable", subject, failure, place, sensitive
+            ) from None
     return constraint, default
-
-
-def _constraint(expression: Expression) -> Constraint:
-    # Only here may these two stand without their element type.
-    bare = {"list": ListType(DYNAMIC), "map": MapType(DYNAMIC)}.get(expression.as_keyword() or "")
-    return Constraint(bare) if bare else parse_constraint(expression)
 
 
 def _validation(name: str, block: Block, problems: Diagnostics) -> Condition:
     arguments = Section(grammar.CONDITION, [block.body], problems).arguments
     condition, message = arguments["condition"].expression, arguments["error_message"].expression
-    names = (*condition.traversals(), *message.traversals())
+    names = condition.traversals()
     if not any(each.root == "var" and each.steps[:1] in ((name,), (Index(name),)) for each in names):
         detail = f"The condition must refer to var.{name}, or it does not check the variable's value."
         raise error("Invalid variable validation condition", detail, condition.range)

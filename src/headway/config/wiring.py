@@ -123,7 +123,7 @@ class Wiring:
 
     def _expected(self) -> Iterator[LocalProvider]:
         for name, requirement in self._module.requirements.items():
-            yield from (LocalProvider(name, alias) for alias in requirement.aliases)
+            yield from (LocalProvider(name, alias or None) for alias in requirement.aliases)
 
 
 def _is_empty(block: ProviderBlock) -> bool:
