@@ -1,5 +1,7 @@
 """Fixtures for every area: the peers, real providers, and a pretend AWS."""
 
+import asyncio
+import inspect
 import socket
 from collections.abc import Iterator
 
@@ -7,6 +9,15 @@ import pytest
 
 from tests.support import moto_server
 from tests.support.lab import Lab, open_lab
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    """Run an `async def` test in an event loop of its own."""
+    if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+        return None
+    asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in inspect.signature(test).parameters}))
+    return True
 
 
 @pytest.fixture(scope="session")
