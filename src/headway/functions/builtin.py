@@ -63,13 +63,13 @@ class Takes(Struct, frozen=True):
     untyped: bool = False
     """An unknown whose type is undecided. Without this, the type of the result is undecided too."""
     inner_marks: bool = False
-    """The argument's own marks move to the result, while its parts keep theirs."""
+    """The argument's parts keep their marks. Its own move to the result, once there is one to hide."""
     marks: bool = False
     """The body sees every mark, and decides what becomes of it."""
     whole: bool = False
     """An unknown at any depth makes the result unknown."""
 
-    def ready_classes(self) -> frozenset[type]:
+    def ready_classes(self) -> frozenset[object]:
         """A value of one of these classes needs no check at all."""
         as_is = self.type is DYNAMIC and (self.marks or self.inner_marks) and not self.whole
         return frozenset(_SCALARS.get(self.type, ())).union((Tuple, List, Set, Object, Map) if as_is else ())
@@ -132,13 +132,15 @@ class Builtin:
 
     def _call_with_care(self, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:
         prepared: list[Value] = []
-        marks, waits, untyped = NO_MARKS, False, False
+        marks = early_marks = NO_MARKS
+        waits = untyped = False
         for at, argument in enumerate(arguments):
             parameter = self._parameters[min(at, len(self._parameters) - 1)]
             argument, lifted = _prepare(argument, parameter, at)
             prepared.append(argument)
             if lifted:
                 marks |= lifted
+                early_marks |= NO_MARKS if parameter.inner_marks else lifted
             if isinstance(argument, Marked):
                 argument = argument.value
             if isinstance(argument, Unknown):
@@ -149,10 +151,10 @@ class Builtin:
             elif parameter.whole and not is_known(argument):
                 waits = True
         if untyped:
-            return mark(UNKNOWN, marks)
+            return mark(UNKNOWN, early_marks)
         if waits:
             type = self._returns if isinstance(self._returns, Type) else self._returns(*prepared)
-            return mark(Unknown(type) if self._nullable else not_null(type), marks)
+            return mark(Unknown(type) if self._nullable else not_null(type), early_marks)
         result = body(*prepared)
         return mark(normalize("NFC", result) if isinstance(result, str) else result, marks)
 
@@ -186,7 +188,8 @@ def _prepare(argument: Value, parameter: Takes, at: int) -> tuple[Value, Marks]:
     if parameter.marks:
         return argument, NO_MARKS
     if parameter.inner_marks:
-        return unmark(argument)
+        argument, marks = unmark(argument)
+        return argument, NO_MARKS if isinstance(argument, Null) else marks
     return (plain(argument), all_marks(argument)) if has_marks(argument) else (argument, NO_MARKS)
 
 

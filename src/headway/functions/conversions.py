@@ -31,9 +31,12 @@ def _conversion(type: Type) -> Builtin:
     @builtin(ANYTHING)
     def to_type(value: Value) -> Value:
         try:
-            return convert(value, type)
+            converted = convert(value, type)
         except ConversionError as failure:
             raise CallError(str(failure), 0) from None
+        # The peers forget here whatever was certain about an unknown.
+        value, marks = unmark(value)
+        return mark(Unknown(type), marks) if isinstance(value, Unknown) else converted
 
     return to_type
 

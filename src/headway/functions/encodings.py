@@ -31,7 +31,7 @@ _CHARSETS = {
     "hz": "hz-gb-2312",
     "cp858": "ibm00858 cp00858",
     "cp1140": "ibm01140 cp01140",
-    "iso-8859-1": "ibm819 cp819",
+    "iso-8859-1": "ibm819 cp819 iso_8859-1:1987 iso-ir-100",
     "iso-8859-5": "cyrillic csisolatincyrillic",
     "iso-8859-6": "arabic csisolatinarabic",
     "iso-8859-7": "greek greek8 csisolatingreek",

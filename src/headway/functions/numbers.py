@@ -1,6 +1,7 @@
 """Functions of numbers."""
 
 import math
+from functools import reduce
 from string import ascii_lowercase, ascii_uppercase, digits
 
 from headway.functions import floats
@@ -16,11 +17,11 @@ from headway.values import (
     Sequential,
     Type,
     Value,
+    is_known,
     is_number,
     type_of,
 )
 from headway.values.convert import ConversionError, convert
-from headway.values.model import is_known
 from headway.values.numbers import MAX_EXPONENT, from_float, rounded
 from headway.values.operations import add
 from headway.values.refinements import not_null
@@ -36,12 +37,12 @@ def abs_(number: Number) -> Value:
 
 @builtin(NUMBER, returns=NUMBER)
 def ceil(number: Number) -> Value:
-    return number if number in (math.inf, -math.inf) else math.ceil(number)
+    return number if _is_coarse(number) else math.ceil(number)
 
 
 @builtin(NUMBER, returns=NUMBER)
 def floor(number: Number) -> Value:
-    return number if number in (math.inf, -math.inf) else math.floor(number)
+    return number if _is_coarse(number) else math.floor(number)
 
 
 @builtin(NUMBER, returns=NUMBER)
@@ -80,8 +81,12 @@ def _float(number: Number, at: int) -> float:
 def _real(result: float) -> Number:
     if math.isnan(result):
         raise CallError("the result is not a real number")
-    # Beyond 53 bits a whole number stays a float, since it prints with no more digits than it has.
-    return from_float(result) if abs(result) <= 2**53 else result
+    return result if _is_coarse(result) else from_float(result)
+
+
+def _is_coarse(number: Number) -> bool:
+    """A float beyond 53 bits is whole, but stays a float so that it prints no more digits than it has."""
+    return isinstance(number, float) and abs(number) > 2**53
 
 
 def _parsed_type(text: Value, base: Value) -> Type:
@@ -116,16 +121,17 @@ def sum_(numbers: Value) -> Value:
         raise CallError("an empty list has no sum", 0)
     if not is_known(numbers):
         return not_null(NUMBER)
-    total: Number = 0
-    for item in numbers.items:
-        try:
-            number = convert(item, NUMBER)
-        except ConversionError:
-            raise CallError("every element must be a number", 0) from None
-        if not is_number(number):
-            raise CallError("no element may be null", 0)
-        total = _add(total, number)
-    return total
+    return reduce(_add, map(_term, numbers.items))
+
+
+def _term(item: Value) -> Number:
+    try:
+        number = convert(item, NUMBER)
+    except ConversionError:
+        raise CallError("every element must be a number", 0) from None
+    if not is_number(number):
+        raise CallError("no element may be null", 0)
+    return number
 
 
 def _add(a: Number, b: Number) -> Number:

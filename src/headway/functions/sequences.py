@@ -159,8 +159,6 @@ def concat(list: Value, *lists: Value) -> Value:
 @builtin(CONTAINER)
 def flatten(list: Value) -> Value:
     if not isinstance(list, Sequential):
-        if not is_known(list):
-            return UNKNOWN
         raise not_a_sequence(list, 0)
     flat = _Flat(list)
     return mark(Tuple(flat.items) if flat.complete else UNKNOWN, flat.marks)

@@ -1,6 +1,5 @@
 """Functions of plain text."""
 
-from collections.abc import Iterable
 from unicodedata import normalize
 
 from headway.functions.builtin import Takes, builtin, check_size, whole_number
@@ -12,10 +11,6 @@ from headway.values.refinements import not_null
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-
-
-def string_list(strings: Iterable[str]) -> List:
-    return List(STRING, [normalize("NFC", each) for each in strings])
 
 
 def _one_of(character: str, *mappings: str) -> str:
@@ -113,7 +108,7 @@ def join(separator: str, list: List, *lists: List) -> Value:
 @builtin(STRING, STRING, returns=ListType(STRING))
 def split(separator: str, text: str) -> Value:
     parts = text.split(separator) if separator else text
-    return List(STRING, parts) if text.isascii() else string_list(parts)
+    return List(STRING, parts if text.isascii() else [normalize("NFC", part) for part in parts])
 
 
 @builtin(Takes(STRING, unknown=True), STRING, returns=BOOL)

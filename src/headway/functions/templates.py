@@ -1,7 +1,8 @@
 """Rendering a template from a file or a string, with the given variables and every built-in function."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from headway.diagnostics import Diagnostic, HeadwayError, Source, did_you_mean, error
@@ -20,6 +21,14 @@ from headway.values import DYNAMIC, STRING, Keyed, Value, type_of
 
 MAX_DEPTH = 32
 """How many templates may be open at once, each rendering the next."""
+MAX_OVERRUNS = 1000
+"""How often one call may run into that limit.
+
+A conditional evaluates both its branches, so even a recursion that ends runs into it, in a branch that is
+then thrown away. One that forks at every level would do so for ever.
+"""
+
+_TOO_DEEP = f"templates render one another more than {MAX_DEPTH} deep"
 
 
 @builtin(STRING, DYNAMIC)
@@ -35,8 +44,8 @@ def templatestring(template: str, vars: Value, *, directory: Path, functions: Fu
 _RENDERERS = {"templatefile": templatefile, "templatestring": templatestring}
 
 
-class _TooDeep(Exception):
-    """Unwinds to the outermost template, past any `try` on the way."""
+class _Endless(Exception):
+    """Unwinds to the outermost template, past any conditional or `try` on the way."""
 
 
 class _Inside:
@@ -46,6 +55,7 @@ class _Inside:
         self._directory = directory
         self._outermost: FunctionTable = outer._outermost if isinstance(outer, _Inside) else outer
         self.depth: int = outer.depth + 1 if isinstance(outer, _Inside) else 1
+        self.overruns: Iterator[int] = outer.overruns if isinstance(outer, _Inside) else count(1)
 
     def function(self, name: str) -> Function | None:
         if renderer := _RENDERERS.get(name.removeprefix("core::")):
@@ -63,7 +73,7 @@ def _parse(source: Source) -> Expression:
 
 def _render(source: Source, vars: Value, functions: _Inside) -> Value:
     if functions.depth > MAX_DEPTH:
-        raise _TooDeep
+        raise _Endless if next(functions.overruns) > MAX_OVERRUNS else CallError(_TOO_DEEP)
     if not isinstance(vars, Keyed):
         raise CallError(f"a map or object is required, not {type_of(vars).name}", 1)
     for name in vars.entries:
@@ -75,10 +85,10 @@ def _render(source: Source, vars: Value, functions: _Inside) -> Value:
         return template.evaluate(FixedScope(vars.entries, functions))
     except HeadwayError as failure:
         raise _fault(failure.diagnostics[0], source) from None
-    except _TooDeep:
+    except _Endless:
         if functions.depth > 1:
             raise
-        raise CallError(f"templates render one another more than {MAX_DEPTH} deep") from None
+        raise CallError(_TOO_DEEP) from None
 
 
 def _check_names(template: Expression, vars: Keyed) -> None:
@@ -91,6 +101,8 @@ def _check_names(template: Expression, vars: Keyed) -> None:
 
 def _fault(diagnostic: Diagnostic, source: Source) -> CallError:
     """An error of the call, so that `try` catches it, which names the place inside the template."""
+    if _TOO_DEEP in diagnostic.detail:
+        return CallError(_TOO_DEEP)
     message = diagnostic.summary[:1].lower() + diagnostic.summary[1:]
     if where := diagnostic.range:
         line, column = where.source.position(where.start)

@@ -31,18 +31,19 @@ MAX_NODES = 5_000_000
 """In a document with its aliases written out, which a few lines can make astronomical."""
 
 _TAG = "tag:yaml.org,2002:"
-_WORDS: dict[str, Value] = {
+_MEANINGS: dict[str, Value] = {
+    "y yes on true": True,
+    "n no off false": False,
+    "null ~": NULL,
+    ".inf +.inf": math.inf,
+    "-.inf": -math.inf,
+}
+_WORDS = {
     spelling: value
-    for words, value in [
-        ("y yes on true", True),
-        ("n no off false", False),
-        ("null ~", NULL),
-        (".inf +.inf", math.inf),
-        ("-.inf", -math.inf),
-    ]
+    for words, value in _MEANINGS.items()
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
-} | {"": NULL}
+}
 _DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _OTHER_BASE = re.compile(r"0x[0-9a-fA-F]+|0o[0-7]+")
 _DATE, _TIME = r"(\d{4})-(\d\d?)-(\d\d?)", r"(\d\d?):(\d\d?):(\d\d?)(?:[.,](\d+))?"
@@ -186,8 +187,8 @@ def _scalar(event: yaml.ScalarEvent) -> Value:
 
 def _plain_scalar(text: str, *, timestamps: bool) -> Value | None:
     """What unquoted text means, if not itself: the booleans of YAML 1.1, and the numbers of YAML 1.2."""
-    if text in _WORDS:
-        return _WORDS[text]
+    if not text or text in _WORDS:
+        return _WORDS.get(text, NULL)
     if text in (".nan", ".NaN", ".NAN"):
         raise ValueError("NaN is not a number that the language has")
     if _DECIMAL.fullmatch(text):

@@ -57,7 +57,7 @@ def format_number(number: Number) -> str:
     if isinstance(number, float):
         if math.isinf(number):
             return "+Inf" if number > 0 else "-Inf"
-        return format(Decimal(repr(number)), "f")
+        return format(_shortest_float(number), "f")
     if isinstance(number, int) and number.bit_length() <= PRECISION:
         return str(number)
     top, bottom = Decimal(number.numerator), Decimal(number.denominator)
@@ -68,6 +68,16 @@ def format_number(number: Number) -> str:
         if rounded(Fraction(decimal)) == number:
             break
     return format(decimal, "f")
+
+
+def _shortest_float(number: float) -> Decimal:
+    """Below a power of two floats lie closer together, but the peers allow the same error on both sides."""
+    if abs(math.frexp(number)[0]) == 0.5:
+        for digits in range(1, 17):
+            decimal = Context(prec=digits).create_decimal_from_float(number)
+            if 2 * abs(Fraction(decimal) - Fraction(number)) <= math.ulp(number):
+                return decimal
+    return Decimal(repr(number))
 
 
 def numbers_equal(a: Number, b: Number) -> bool:

@@ -1,0 +1,30 @@
+from headway.functions import Functions
+from tests.support.function_cases import evaluate
+
+
+def functions_in(directory):
+    return Functions(directory, plan_timestamp=None, applying=False)
+
+
+def test_paths_start_from_the_directory_whatever_its_name(tmp_path):
+    root = tmp_path / "[my] {project"
+    root.mkdir()
+    (root / "big.txt").write_text("x" * 200_000)
+    assert evaluate('abspath("a/../b")', functions_in(root)) == f"{root}/b"
+    assert evaluate('length(file(one(fileset(".", "*.txt"))))', functions_in(root)) == 200_000
+
+
+def test_a_tilde_is_the_home_directory(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "key.pub").write_text("ssh-ed25519")
+    assert evaluate('file("~/key.pub")', functions_in(tmp_path / "elsewhere")) == "ssh-ed25519"
+
+
+def test_fileset_follows_links_but_not_in_circles(tmp_path):
+    for name in ("site", "shared"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "shared/logo.svg").touch()
+    (tmp_path / "site/assets").symlink_to("../shared")
+    (tmp_path / "site/again").symlink_to(".")
+    (tmp_path / "site/broken").symlink_to("nowhere")
+    assert evaluate('fileset("site", "**")', functions_in(tmp_path)).items == ("assets/logo.svg",)
