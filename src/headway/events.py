@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
@@ -43,6 +43,30 @@ class Failed(Struct, frozen=True):
     provisioner: str = ""
 
 
+class Status(Struct, frozen=True, kw_only=True):
+    """What an operation is doing or waiting for. The newest replaces all before it."""
+
+    phase: str | None = None
+    """A keyword: `formatting`, `waiting`, `retrying`."""
+    message: str | None = None
+    percent: float | None = None
+    step: str | None = None
+    step_number: int | None = None
+    step_count: int | None = None
+    attempt: int | None = None
+    retry_in_seconds: float | None = None
+    timeout_in_seconds: float | None = None
+    source: Literal["provider", "inferred"] = "provider"
+
+
+class StatusChanged(Struct, frozen=True):
+    """Its text is one short line, with no control characters and no secrets."""
+
+    address: Address
+    activity: Activity
+    status: Status
+
+
 class ProvisionerOutput(Struct, frozen=True):
     address: Address
     provisioner: str
@@ -53,5 +77,5 @@ class Stopping(Struct, frozen=True):
     """We were asked to stop: nothing new starts, and what runs is asked to end."""
 
 
-Event: TypeAlias = Started | Finished | Failed | ProvisionerOutput | Stopping
+Event: TypeAlias = Started | Finished | Failed | StatusChanged | ProvisionerOutput | Stopping
 Listener: TypeAlias = Callable[[Event], None]

@@ -11,20 +11,12 @@ from headway.cli.flags import Command, parse_flags, usage
 from headway.cli.terminal import Terminal
 from headway.diagnostics import HeadwayError, did_you_mean, error, internal_error, unsupported
 
-COMMANDS = {
-    "init": "Install the providers that this directory needs",
-    "validate": "Check the configuration",
-    "plan": "Show what would have to change",
-    "apply": "Make the changes",
-    "destroy": "Destroy all that the state holds",
-    "show": "Show the state, or a saved plan",
-    "output": "Show the root module's outputs",
-    "version": "Show the version",
-}
+_COMMANDS = "headway.cli.commands"
 _OF_THE_PEERS = (
     "console fmt force-unlock get graph import login logout metadata modules providers query refresh state "
     "taint test untaint workspace"
 )
+_HELP = ("help", "-h", "-help", "--help")
 _ALIASES = {"-v": "version", "-version": "version", "--version": "version"}
 
 
@@ -49,21 +41,17 @@ def _dispatch(arguments: list[str], terminal: Terminal) -> int:
             raise error(
                 "Invalid -chdir option", f"{quote(given)} is not a directory. Write -chdir=DIRECTORY."
             )
-    if not arguments or arguments[0] in ("help", "-h", "-help", "--help"):
-        terminal.say(_overview())
+    if not arguments or arguments[0] in _HELP:
+        terminal.say(_overview(_COMMANDS, ""))
         return 0 if arguments else 1
-    name = _ALIASES.get(arguments[0], arguments[0])
-    if name in _OF_THE_PEERS.split():
-        raise unsupported(f"the command {quote(name)}")
-    if name not in COMMANDS:
-        hint = did_you_mean(name, COMMANDS) or " Run `headway -help` for a list."
-        raise error("Unknown command", f"headway has no command {quote(name)}.{hint}")
-    command: Command = import_module(f"headway.cli.commands.{name}").COMMAND
-    given_flags = [
-        *_from_environment("TF_CLI_ARGS"),
-        *_from_environment(f"TF_CLI_ARGS_{name}"),
-        *arguments[1:],
-    ]
+    arguments[0] = _ALIASES.get(arguments[0], arguments[0])
+    name, home = _find_command(arguments)
+    command: Command | None = getattr(import_module(home), "COMMAND", None)
+    if command is None:
+        terminal.say(_overview(home, f"{name} "))
+        return 0 if arguments and arguments[0] in _HELP else 1
+    own = f"TF_CLI_ARGS_{name.replace(' ', '_').replace('-', '_')}"
+    given_flags = [*_from_environment("TF_CLI_ARGS"), *_from_environment(own), *arguments]
     options = parse_flags(name, command, given_flags, directory)
     if options.flag("help"):
         terminal.say(usage(name, command))
@@ -80,6 +68,33 @@ def _from_environment(name: str) -> list[str]:
         raise error("Invalid command-line option", f"{name} cannot be read: {problem}.") from None
 
 
-def _overview() -> str:
-    listed = "".join(f"  {name:<12}{summary}\n" for name, summary in COMMANDS.items())
-    return f"Usage: headway [-chdir=DIRECTORY] COMMAND [options]\n\n{listed}\nEach command has -help.\n"
+def commands_in(package: str) -> dict[str, str]:
+    """Each command of a package, with its module. A command with subcommands is a package itself."""
+    folders = getattr(import_module(package), "__path__", [])
+    names = (entry.stem for folder in folders for entry in sorted(Path(folder).iterdir()))
+    return {name.replace("_", "-"): f"{package}.{name}" for name in names if not name.startswith("_")}
+
+
+def _find_command(arguments: list[str]) -> tuple[str, str]:
+    """Take the command's words off the arguments. Returns its name and its module."""
+    words, home = list[str](), _COMMANDS
+    while (known := commands_in(home)) and arguments and not (words and arguments[0].startswith("-")):
+        words.append(word := arguments.pop(0))
+        if word not in known:
+            name = quote(" ".join(words))
+            if " ".join(words) in _OF_THE_PEERS.split():
+                raise unsupported(f"the command {name}")
+            hint = did_you_mean(word, known) or " Run `headway -help` for a list."
+            raise error("Unknown command", f"headway has no command {name}.{hint}")
+        home = known[word]
+    return " ".join(words), home
+
+
+def _overview(package: str, prefix: str) -> str:
+    """Each command is described by the docstring of its module."""
+    listed = "".join(
+        f"  {name:<18}{import_module(home).__doc__}\n" for name, home in commands_in(package).items()
+    )
+    return (
+        f"Usage: headway [-chdir=DIRECTORY] {prefix}COMMAND [options]\n\n{listed}\nEach command has -help.\n"
+    )

@@ -51,13 +51,6 @@ class ResourceClient:
         self._accept(address, answer, config)
 
     async def upgrade(self, address: Address, stored: StoredObject) -> RemoteObject:
-        if stored.schema_version > self._node.schema.version:
-            raise self._error(
-                address,
-                "Resource instance managed by newer provider version",
-                f"{address} was stored with schema version {stored.schema_version}, and this release of the "
-                f"provider knows only {self._node.schema.version}. Select the newer release again.",
-            )
         answer = await (await self.connect()).upgrade(self._type, stored)
         self._accept(address, answer)
         if isinstance(answer.object.value, Null):

@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 from headway.diagnostics import Diagnostics, HeadwayError, error, internal_error
 
+DEFAULT_PARALLELISM = 10
+
 Work: TypeAlias = Callable[[], Awaitable[object] | None]
 
 
@@ -29,10 +31,10 @@ class Skipped(Exception):
 class Scheduler:
     """The jobs of one plan or apply: their slots, their diagnostics, and the request to stop."""
 
-    def __init__(self, parallelism: int) -> None:
+    def __init__(self, parallelism: int | None = None) -> None:
         self.diagnostics = Diagnostics()
         self.stopping = asyncio.Event()
-        self._free = parallelism
+        self._free = parallelism or DEFAULT_PARALLELISM
         self._queue: deque[asyncio.Future[None]] = deque()
 
     async def run(self, jobs: Collection[Job]) -> bool:

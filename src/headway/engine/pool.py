@@ -12,7 +12,7 @@ from headway.hcl import Scope
 from headway.providers.interface import Answer, Provider
 from headway.schema.decode import empty_value
 from headway.schema.model import ProviderSchema
-from headway.values import Null, Path, Value, is_known, plain, same
+from headway.values import Path, Value, is_known, plain, same
 
 
 class ProviderPool:
@@ -83,11 +83,8 @@ class ProviderPool:
         source, settings = node.address.source, self._settings[node.address]
         provider = self._spare.pop(source, None) or self._launch(source)
         with concerning(node.address):
-            prepared = await provider.validate_configuration(plain(settings))
-            self.report(node, prepared, settings, diagnostics)
-            filled = prepared.object.value
-            answer = await provider.configure(plain(settings) if isinstance(filled, Null) else filled)
-            self.report(node, answer, settings, diagnostics)
+            for call in (provider.validate_configuration, provider.configure):
+                self.report(node, await call(plain(settings)), settings, diagnostics)
         return provider
 
     def report(self, node: ProviderNode, answer: Answer, settings: Value, diagnostics: Diagnostics) -> None:

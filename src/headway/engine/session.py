@@ -19,7 +19,9 @@ class Session:
         self._runner = asyncio.Runner()
         self.pool = ProviderPool()
 
-    def run(self, work: Callable[[Scheduler], Awaitable[T]], parallelism: int, listener: Listener) -> T:
+    def run(
+        self, work: Callable[[Scheduler], Awaitable[T]], parallelism: int | None, listener: Listener
+    ) -> T:
         """After SIGINT or SIGTERM nothing starts, and providers are asked to stop. A second ends it now."""
         scheduler, loop = Scheduler(parallelism), self._runner.get_loop()
 

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Protocol
 
 from msgspec import Struct
 
 from headway.addresses import Mode
 from headway.diagnostics import Severity
+from headway.events import Status
 from headway.schema.model import ProviderSchema
 from headway.state.model import Identity, StoredObject
 from headway.values import NULL, Path, Value
@@ -35,12 +37,44 @@ class RemoteObject(Struct, frozen=True):
     identity: Identity | None = None
 
 
+class Unfinished(Struct, frozen=True):
+    """Where an operation of several steps stands."""
+
+    step: str = ""
+    """The one that failed, or that comes next."""
+    remaining: tuple[str, ...] = ()
+    """All that are still to do, that one included."""
+
+
+class Channel(Protocol):
+    """The engine's end of one call, for whatever a provider has to say before its answer."""
+
+    token: str
+    """The same on a retry of a create whose result was lost. Empty where nothing changes."""
+
+    def report(self, status: Status) -> None:
+        """Cheap, however often it is called. The engine cleans and masks the text."""
+
+    def lend(self) -> None:
+        """The operation only waits from now on, so another may have its slot."""
+
+    async def reclaim(self) -> None:
+        """Returns once the operation has a slot again."""
+
+    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
+        """Returns once that is durable, and the operation has a slot. Raises `HeadwayError` if it cannot be."""
+
+
 class Answer(Struct, frozen=True):
     object: RemoteObject = RemoteObject(NULL)
     complaints: Sequence[Complaint] = ()
     requires_replace: Sequence[Path] = ()
     legacy: bool = False
     """It comes from the old SDK, which cannot keep the rules for plans and results."""
+    unfinished: Unfinished | None = None
+    """With a failed write: the provider vouches that an update can finish this object."""
+    token_honoured: bool = False
+    """With a create: an earlier call with the same token cannot have left another object behind."""
 
     @property
     def failed(self) -> bool:

@@ -1,1 +1,1 @@
-"""One module for each command, which names it `COMMAND`."""
+"""One module for each command. It defines `COMMAND`, and its docstring is its line in the help."""

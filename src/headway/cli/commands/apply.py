@@ -1,4 +1,4 @@
-"""`headway apply`"""
+"""Make the changes."""
 
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.planning import (

@@ -1,4 +1,4 @@
-"""`headway destroy`"""
+"""Destroy all that the state holds."""
 
 from functools import partial
 

@@ -1,14 +1,14 @@
-"""`headway init`"""
+"""Install what this directory needs."""
 
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
 from headway.project import Project
+from headway.project.initializing import InitOptions
 
 
 def run(options: Options, terminal: Terminal) -> int:
-    report = Project(options.directory).init(
-        plugin_dirs=options.values("plugin-dir"), upgrade=options.flag("upgrade")
-    )
+    chosen = InitOptions(plugin_dirs=options.values("plugin-dir"), upgrade=options.flag("upgrade"))
+    report = Project(options.directory).init(chosen)
     for provider in report.providers:
         verb = "Using previously-installed" if provider.reused else "Installed"
         terminal.say(f"- {verb} {provider.source.short} v{provider.version}\n")

@@ -1,4 +1,4 @@
-"""`headway output`"""
+"""Show the root module's outputs."""
 
 from collections.abc import Mapping
 

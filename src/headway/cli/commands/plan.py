@@ -1,4 +1,4 @@
-"""`headway plan`"""
+"""Show what would have to change."""
 
 import shlex
 

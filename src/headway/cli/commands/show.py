@@ -1,4 +1,4 @@
-"""`headway show`"""
+"""Show the state, or a saved plan."""
 
 from pathlib import Path
 

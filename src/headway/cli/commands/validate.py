@@ -1,4 +1,4 @@
-"""`headway validate`"""
+"""Check the configuration."""
 
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal

@@ -1,4 +1,4 @@
-"""`headway version`"""
+"""Show the version."""
 
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal

@@ -24,6 +24,7 @@ from headway.engine.nodes import (
     ProviderNode,
     ResourceNode,
     ValidationNode,
+    VariableNode,
     inputs_of,
 )
 from headway.engine.objects import stored_value
@@ -74,7 +75,9 @@ class Operations:
         needs = node.needs
         if self._plan.empties_state:
             needs = [] if isinstance(node, ResourceNode) else inputs_of(node)
-        waits = [self._job_for(need, frame) for need in needs]
+        # A variable's value is written in the module that calls it.
+        asker = frame.parent if isinstance(node, VariableNode) and frame.parent else frame
+        waits = [self._job_for(need, asker) for need in needs]
         if isinstance(node, BlockNode):
             start = self._starts[node, frame] = Job(node, partial(self._start_block, node, frame), waits)
             self._jobs[node, frame] = Job(node, None, [start])

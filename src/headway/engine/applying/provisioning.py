@@ -1,4 +1,4 @@
-"""Running one provisioner, without letting its output give a secret away."""
+"""Running one provisioner."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,9 +11,7 @@ from headway.engine.jobs import Scheduler
 from headway.engine.scope import Surroundings
 from headway.events import Activity, Listener, ProvisionerOutput
 from headway.provisioners import PROVISIONERS
-from headway.values import Value, has_marks, is_known, plain
-
-_SUPPRESSED = "(output suppressed due to sensitive value in config)"
+from headway.values import Value, is_known
 
 
 class Provisioning(Struct, frozen=True):
@@ -33,8 +31,6 @@ class Provisioning(Struct, frozen=True):
             found = [
                 replace(each, range=provisioner.range, address=str(address)) for each in failure.diagnostics
             ]
-            if has_marks(config):
-                found = [replace(each, detail=f"The provisioner failed. {_SUPPRESSED}") for each in found]
             if not provisioner.continue_on_failure or self.scheduler.stopping.is_set():
                 raise HeadwayError(found) from None
             self.scheduler.diagnostics.add(*(replace(each, severity=Severity.WARNING) for each in found))
@@ -43,12 +39,7 @@ class Provisioning(Struct, frozen=True):
         def show(line: str) -> None:
             self.listener(ProvisionerOutput(address, provisioner.type, line))
 
-        if secret := has_marks(config):
-            show(_SUPPRESSED)
+        place = self.surroundings
         await PROVISIONERS[provisioner.type].run(
-            plain(config),
-            self.surroundings.directory,
-            self.surroundings.environment,
-            (lambda _: None) if secret else show,
-            self.scheduler.stopping,
+            config, place.directory, place.environment, show, self.scheduler.stopping
         )

@@ -64,6 +64,8 @@ async def make_plan(
         if node.output.name in outputs and outputs[node.output.name].action is not Action.NO_OP
     ]
     drift = [c for c in draft.drift if mode is PlanMode.REFRESH_ONLY or c.action is not Action.NO_OP]
+    if mode.destroys:
+        drift = []  # It explains nothing where everything goes.
     _drop_unreadable_data(draft.state, graph)
     return Plan(
         changes=changes,

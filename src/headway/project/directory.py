@@ -1,0 +1,109 @@
+"""A working directory: its configuration, variables, state and providers, as every command reaches them."""
+
+import os
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from headway.addresses import BUILTIN_PROVIDER, ProviderSource
+from headway.backends import StateStore, open_store
+from headway.builtin import BuiltinProvider
+from headway.config.inputs import Assignment, VariableFile, final_value, gather_inputs
+from headway.config.load import load_config
+from headway.config.model import Config, Variable
+from headway.diagnostics import Diagnostic, Diagnostics, error
+from headway.engine.jobs import Scheduler
+from headway.engine.scope import Surroundings
+from headway.engine.session import Session
+from headway.events import Listener
+from headway.install import Needs, find_installed
+from headway.state.model import State
+from headway.values import Value, plain
+
+T = TypeVar("T")
+
+Variables = Sequence[Assignment | VariableFile]
+
+
+class WorkingDirectory:
+    def __init__(
+        self,
+        path: str | Path = ".",
+        *,
+        environment: Mapping[str, str] | None = None,
+        listener: Listener | None = None,
+        parallelism: int | None = None,
+        lock: bool = True,
+        lock_timeout: float = 0,
+    ) -> None:
+        if parallelism is not None and parallelism < 1:
+            raise error("Invalid parallelism", "The parallelism must be 1 or more.")
+        self.path = Path(path).absolute()
+        self.environment = dict(os.environ if environment is None else environment)
+        self.surroundings = Surroundings(self.path, Path.cwd(), self.environment)
+        self.listener: Listener = listener or (lambda _: None)
+        self._parallelism = parallelism
+        self._lock, self._lock_timeout = lock, lock_timeout
+        self._held: tuple[StateStore, Session] | None = None
+
+    def load_config(self) -> Config:
+        return load_config(self.path)
+
+    def open_store(self) -> StateStore:
+        return self._held[0] if self._held else open_store(self.path, self.environment)
+
+    @contextmanager
+    def hold(self, operation: str) -> Iterator[tuple[StateStore, Session]]:
+        """The store, locked, and a session for providers. Within another hold, these are the same."""
+        if self._held:
+            yield self._held
+            return
+        with ExitStack() as stack:
+            store = self.open_store()
+            if self._lock:
+                stack.enter_context(store.lock(operation, self._lock_timeout))
+            self._held = store, stack.enter_context(closing(Session()))
+            try:
+                yield self._held
+            finally:
+                self._held = None
+
+    def run(self, session: Session, work: Callable[[Scheduler], Awaitable[T]]) -> T:
+        return session.run(work, self._parallelism, self.listener)
+
+    def offer_providers(
+        self, session: Session, needs: Needs
+    ) -> tuple[dict[ProviderSource, str], list[Diagnostic]]:
+        """Start the installed providers. Returns their versions, and warnings."""
+        installed, warnings = find_installed(self.path, needs, self.environment)
+        session.pool.offer(BUILTIN_PROVIDER, BuiltinProvider)
+        for found in installed.values():
+            from headway.providers.plugin import PluginProvider
+
+            launch = partial(PluginProvider, found.executable, found.source, self.path, self.environment)
+            session.pool.offer(found.source, launch)
+        return {source: found.version for source, found in installed.items()}, warnings
+
+    def variables(
+        self, config: Config, given: Variables, ask: Callable[[Variable], str] | None = None
+    ) -> tuple[dict[str, Value], list[Diagnostic]]:
+        """The value of each root variable, without marks, and warnings."""
+        module, values, problems = config.root.module, {}, Diagnostics()
+        inputs, warnings = gather_inputs(self.path, module, self.environment, given, ask)
+        for name, variable in module.variables.items():
+            with problems.gathering():
+                found = inputs.get(name)
+                source = (found.value, found.range, found.origin) if found else (None, variable.range)
+                values[name] = plain(final_value(variable, *source))
+        problems.raise_errors()
+        return values, warnings
+
+
+def providers_needed(config: Config | None, state: State | None) -> Needs:
+    """The state's providers come first, so that its spelling of them wins."""
+    needs: dict[ProviderSource, Sequence[str]] = {}
+    if state:
+        needs |= {stored.provider.source: () for stored in state.objects.values()}
+    return needs | dict(config.provider_versions if config else {})
