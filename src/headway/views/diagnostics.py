@@ -1,5 +1,6 @@
 """Errors and warnings for people, each with the source that it is about."""
 
+import re
 from collections.abc import Iterable, Iterator
 from textwrap import wrap
 from unicodedata import combining, east_asian_width
@@ -13,6 +14,7 @@ MAX_LINE_LENGTH = 200
 CONTEXT = 40
 """How many characters of a longer line are kept on each side of the range."""
 
+_STRING_KEY = re.compile(r'\["(?:[^"\\]|\\.){0,200}"\]')
 _INKS: dict[Severity, Ink] = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 
 
@@ -47,7 +49,10 @@ def _wrapped(detail: str) -> Iterator[str]:
         if not line or line[0].isspace():
             yield line
         else:
-            yield from wrap(line, WIDTH, break_long_words=False, break_on_hyphens=False)
+            # `visible` has left no NUL, so one can stand for each space that must not end a line.
+            joined = _STRING_KEY.sub(lambda key: key[0].replace(" ", "\0"), line)
+            for part in wrap(joined, WIDTH, break_long_words=False, break_on_hyphens=False):
+                yield part.replace("\0", " ")
 
 
 def _place(diagnostic: Diagnostic, style: Style) -> Iterator[str]:

@@ -1,7 +1,10 @@
-"""The comment above each change in a plan, which says what happens to the object and why."""
+"""The lines that introduce an object: which it is, what happens to it, and why."""
 
-from headway.addresses import format_key, format_module
+from functools import lru_cache
+
+from headway.addresses import Mode, Resource, format_key, format_module
 from headway.plans.model import Action, Change, Reason
+from headway.views.style import quoted
 
 _OUTCOMES = {
     Action.CREATE: "will be created",
@@ -28,6 +31,12 @@ _WRONG_REPETITION = {
     int: "because resource does not use count",
     str: "because resource does not use for_each",
 }
+
+
+@lru_cache(maxsize=256)
+def block_header(resource: Resource) -> str:
+    keyword = "resource" if resource.mode is Mode.MANAGED else resource.mode
+    return f"{keyword} {quoted(resource.type)} {quoted(resource.name)}"
 
 
 def change_heading(change: Change) -> tuple[str, str, list[str]]:

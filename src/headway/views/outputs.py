@@ -25,8 +25,9 @@ from headway.views.style import Style, one_line, quoted, visible
 
 def render_outputs(outputs: Mapping[str, StoredOutput], style: Style) -> str:
     """A line or more for each output, with no heading."""
+    hidden = style.paint("<sensitive>", "dim")
     return "".join(
-        f"{one_line(name)} = {style.paint('<sensitive>', 'dim') if output.sensitive else render_value(output.value)}\n"
+        f"{one_line(name)} = {hidden if output.sensitive else render_value(output.value)}\n"
         for name, output in sorted(outputs.items())
     )
 

@@ -1,6 +1,7 @@
 """A plan for programs, as `show -json PLAN` prints it. Sensitive values are there, and flagged."""
 
 from headway.addresses import format_module
+from headway.diagnostics import error
 from headway.plans.model import Action, Change, OutputChange, Plan
 from headway.values import Marked, Null, Path, Value, is_known, type_of
 from headway.values.json import Data, to_data, type_to_data
@@ -18,6 +19,13 @@ from headway.views.state_json import state_data
 
 def plan_data(plan: Plan) -> dict[str, Data]:
     """Write it with `values.json.dumps`, which keeps every digit of a number."""
+    try:
+        return _document(plan)
+    except ValueError as fault:
+        raise error("Cannot show the plan as JSON", f"It holds a number that JSON lacks: {fault}.") from None
+
+
+def _document(plan: Plan) -> dict[str, Data]:
     prior = plan.prior_state
     if_any = {
         "variables": {name: {"value": to_data(value)} for name, value in sorted(plan.variables.items())},

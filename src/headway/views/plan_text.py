@@ -15,8 +15,8 @@ from headway.views.diff.pairs import NO_PATHS, path_tree
 from headway.views.diff.text import MARGIN, Layout, attribute_name
 from headway.views.drift import shown_drift
 from headway.views.echoes import hide_echoes
-from headway.views.headings import change_heading, drift_heading
-from headway.views.style import Ink, Style, one_line, quoted
+from headway.views.headings import block_header, change_heading, drift_heading
+from headway.views.style import Ink, Style, one_line
 
 WIDTH = 77
 
@@ -29,7 +29,6 @@ _LEGEND = {
     Action.READ: (" <=", "read (data resources)"),
 }
 _INKS: dict[str, Ink] = {"+": "green", "~": "yellow", "-": "red", "<": "cyan", "=": "cyan"}
-_OUTPUT_VERBS = {Action.CREATE: ADD, Action.DELETE: REMOVE}
 
 _NOTHING_TO_DESTROY = ("No objects need to be destroyed.", "The state holds no object that still exists.")
 _NO_CHANGES = {
@@ -51,9 +50,10 @@ _NO_CHANGES = {
     PlanMode.DESTROY_NO_REFRESH: _NOTHING_TO_DESTROY,
 }
 _ABOUT_REFRESH_ONLY = (
-    "This is a refresh-only plan: it compares the state with the real objects and not with the configuration, "
-    "so it proposes no change to any of them. Applying it records what is shown above in the state, and "
-    "does nothing else. To bring the objects in line with the configuration, plan without -refresh-only."
+    "This is a refresh-only plan: it compares the state with the real objects and not with the "
+    "configuration, so it proposes no change to any of them. Applying it records what is shown above in the "
+    "state, and does nothing else. To bring the objects in line with the configuration, plan without "
+    "-refresh-only."
 )
 _ABOUT_DRIFT = (
     "The plan below starts from these new values. Where the configuration still asks for the old ones, "
@@ -102,12 +102,12 @@ class _PlanText:
             yield _prose(_ABOUT_OUTPUTS)
         elif not changes:
             verdict, reason = _NO_CHANGES[plan.ui_mode]
-            yield f"{self._style.paint('No changes.', 'bold', 'green')} {self._style.paint(verdict, 'bold')}\n"
+            yield self._style.paint(f"No changes. {verdict}", "bold", "green") + "\n"
             yield _prose(reason)
 
     def _drift(self, drift: Sequence[Change]) -> Iterator[str]:
-        note = self._style.paint("Note:", "bold", "cyan")
-        yield f"{note} {self._style.paint(f'Objects have changed outside of {self._style.product}', 'bold')}\n"
+        note = f"Note: Objects have changed outside of {self._style.product}"
+        yield self._style.paint(note, "bold", "cyan") + "\n"
         yield "These objects are no longer as the state records them:\n"
         for change in drift:
             yield self._resource(change, *drift_heading(change))
@@ -143,8 +143,7 @@ class _PlanText:
         heading = f"  {self._style.paint(f'# {one_line(subject)}', 'bold')} {outcome}\n"
         for remark in remarks:
             heading += f"  # ({one_line(remark)})\n"
-        keyword = "resource" if resource.mode is Mode.MANAGED else resource.mode
-        opening = f"{self._symbols[change.action]} {keyword} {quoted(resource.type)} {quoted(resource.name)}"
+        opening = f"{self._symbols[change.action]} {block_header(resource)}"
         return f"{heading}{opening} {self._layout.block(diff, MARGIN)}\n"
 
     def _outputs(self, outputs: Mapping[str, OutputChange]) -> str:
@@ -163,10 +162,10 @@ def _is_shown(change: Change) -> bool:
 
 
 def _output_diff(change: OutputChange) -> Diff:
-    verb = _OUTPUT_VERBS.get(change.action, UPDATE)
+    before, after = present(change.before), present(change.after)
+    verb = ADD if change.action is Action.CREATE else REMOVE if after is None else UPDATE
     if isinstance(change.before, Marked) or isinstance(change.after, Marked):
         return Secret(verb, False, was_sensitive=True, is_sensitive=True, same_value=False)
-    before, after = present(change.before), present(change.after)
     if before is None and after is None:
         return Scalar(verb, False, "null")
     diff = compare_values(before, after)

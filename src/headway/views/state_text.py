@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from headway.addresses import Address, Mode, ModuleInstance
+from headway.addresses import Address, ModuleInstance
 from headway.state.model import State, StoredOutput
 from headway.values import SENSITIVE, mark, type_of
 from headway.views.diff.compare import compare_blocks, compare_values
 from headway.views.diff.text import Layout, attribute_name
 from headway.views.echoes import hide_echoes
+from headway.views.headings import block_header
 from headway.views.stored import Schemas, stored_values
-from headway.views.style import Style, one_line, quoted
+from headway.views.style import Style, one_line
 
 
 def render_state(state: State, schemas: Schemas, style: Style) -> str:
@@ -32,11 +33,9 @@ def render_state(state: State, schemas: Schemas, style: Style) -> str:
 
 
 def _opening(address: Address, tainted: bool) -> str:
-    resource = address.resource
     status = f" (deposed object {address.deposed})" if address.deposed else " (tainted)" * tainted
-    keyword = "resource" if resource.mode is Mode.MANAGED else resource.mode
     comment = one_line(f"# {address.instance}:{status}")
-    return f"{comment}\n{keyword} {quoted(resource.type)} {quoted(resource.name)}"
+    return f"{comment}\n{block_header(address.resource)}"
 
 
 def _outputs(outputs: Mapping[str, StoredOutput], layout: Layout) -> str:

@@ -30,7 +30,8 @@ def _shared(before: Keys, after: Keys) -> list[Hashable]:
     shared: list[Hashable] = []
     old = new = 0
     for next_old, next_new in _anchors(before, after):
-        shared += _between_anchors(before[old:next_old], after[new:next_new])
+        if old < next_old and new < next_new:
+            shared += _between_anchors(before[old:next_old], after[new:next_new])
         shared.append(before[next_old])
         old, new = next_old + 1, next_new + 1
     return shared + _between_anchors(before[old:], after[new:])

@@ -58,7 +58,6 @@ from headway.views.diff.pairs import (
     by_position,
     content,
     entries_of,
-    items_of,
 )
 from headway.views.diff.strings import compare_lines, json_in, lines_of
 from headway.views.style import quoted
@@ -166,6 +165,7 @@ def _strings(before: str, after: str, forces: bool) -> Diff:
         return Json(UPDATE, forces, compare_values(old, new))
     if old is None and new is None and ("\n" in before or "\n" in after):
         return Heredoc(UPDATE, forces, compare_lines(lines_of(before), lines_of(after)))
+    forces = forces and old is None and new is None  # As the peers do, where only one side is JSON.
     return Swap(UPDATE, forces, _primitive(before, REMOVE, False), _primitive(after, ADD, False))
 
 
@@ -216,7 +216,7 @@ def _sensitive(value: Value | None, wanted: bool) -> Value | None:
 
 def _with_write_only(attributes: dict[str, Diff], schema: BlockSchema, verb: Verb) -> dict[str, Diff]:
     """Nothing records these values, so they are shown as doing whatever their block does."""
-    names = [name for name, attribute in schema.attributes.items() if attribute.write_only]
+    names = schema.write_only.attributes
     if not names:
         return attributes
     placeholder = Scalar(verb, False, "(write-only attribute)")
@@ -265,8 +265,7 @@ def _blocks(
     was_secret, is_secret = isinstance(before, Marked), isinstance(after, Marked)
     before, after = (None if side is None else unmark(side)[0] for side in (before, after))
     if isinstance(after, Unknown):
-        had_any = items_of(before) or entries_of(before)
-        yield None, Pending(UPDATE if had_any else ADD, END in forcing, None)
+        yield None, Pending(ADD if before is None else UPDATE, END in forcing, None)
     for step, old, new in _members(before, after, nested.nesting):
         old, new = _sensitive(old, was_secret), _sensitive(new, is_secret)
         label = str(step) if nested.nesting is Nesting.MAP else None

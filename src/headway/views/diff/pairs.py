@@ -75,7 +75,7 @@ def by_content(before: Value | None, after: Value | None) -> Iterator[Pair]:
 
 
 def by_alignment(before: Value | None, after: Value | None) -> Iterator[Pair]:
-    """For lists. An object that takes the place of another counts as that one, changed."""
+    """For lists. An item that takes the place of one that it resembles counts as that one, changed."""
     old, new = items_of(before), items_of(after)
     if not old or not new:
         yield from by_position(before, after)
@@ -83,10 +83,13 @@ def by_alignment(before: Value | None, after: Value | None) -> Iterator[Pair]:
     for olds, news, shared in align(list(map(content, old)), list(map(content, new))):
         arriving = deque(news)
         for at in olds:
-            paired = shared or (arriving and _is_object(old[at]) and _is_object(new[arriving[0]]))
+            paired = shared or (arriving and _resembles(old[at], new[arriving[0]]))
             yield at, old[at], new[arriving.popleft()] if paired else None
         yield from ((at, None, new[at]) for at in arriving)
 
 
-def _is_object(value: Value) -> bool:
-    return isinstance(unmark(value)[0], Keyed)
+def _resembles(before: Value, after: Value) -> bool:
+    """Whether they are two objects, or two texts that share a line."""
+    if isinstance(before, str) and isinstance(after, str):
+        return not set(before.split("\n")).isdisjoint(after.split("\n"))
+    return isinstance(unmark(before)[0], Keyed) and isinstance(unmark(after)[0], Keyed)

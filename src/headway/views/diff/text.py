@@ -75,8 +75,7 @@ class Layout:
 
     def assignment(self, name: str, diff: Diff, indent: str, full: bool, to_null: bool) -> str:
         """The lines of `name = value`, one level inside `indent`."""
-        start = self._start(diff, indent, "attribute value")
-        return f"{start}{name} = {self.value(diff, indent + MARGIN, full, to_null)}\n"
+        return f"{self._start(diff, indent)}{name} = {self.value(diff, indent + MARGIN, full, to_null)}\n"
 
     def block(self, diff: Diff, indent: str, full: bool = False) -> str:
         forces = self._forces[diff.forces]
@@ -120,7 +119,7 @@ class Layout:
                 lines.append(self.assignment(name.ljust(width), diff, indent, in_full, to_null))
         return "".join(lines) + self._hidden(len(names) - len(lines), "attribute", indent)
 
-    def _start(self, diff: Diff, indent: str, noun: str) -> str:
+    def _start(self, diff: Diff, indent: str, noun: str = "attribute value") -> str:
         """All that comes before a part's name: its symbol, after a warning if its sensitivity changes."""
         start = indent + self._margins[diff.verb]
         if not isinstance(diff, Secret) or diff.verb is not UPDATE or diff.was_sensitive == diff.is_sensitive:
@@ -148,7 +147,7 @@ class Layout:
         return f"{brackets[0]}{forces}\n{lines}{indent}{brackets[1]}{ending}"
 
     def _scalar(self, diff: Scalar, indent: str, full: bool, ending: str) -> str:
-        return f"{diff.text}{ending}{self._forces[diff.forces]}"
+        return f"{diff.text}{'' if diff.text == 'null' else ending}{self._forces[diff.forces]}"
 
     def _secret(self, diff: Secret, indent: str, full: bool, ending: str) -> str:
         return f"(sensitive value){ending}{self._forces[diff.forces]}"
@@ -162,9 +161,8 @@ class Layout:
         return f"{before}{self._arrow}{after}{self._forces[diff.forces]}"
 
     def _heredoc(self, diff: Heredoc, indent: str, full: bool, ending: str) -> str:
-        lines = visible("".join([f"\n{line}" for _, line in diff.lines])).split("\n")[1:]
-        margins = [self._margins[verb] for verb, _ in diff.lines]
-        text = "".join([f"{indent}{margin}{line}\n" for margin, line in zip(margins, lines, strict=True)])
+        lines = [(self._margins[verb], visible(line.removesuffix("\r"))) for verb, line in diff.lines]
+        text = "".join([f"{indent}{margin}{line}\n" for margin, line in lines])
         return f"<<-EOT{self._forces[diff.forces]}\n{text}{indent}EOT{ending}"
 
     def _json(self, diff: Json, indent: str, full: bool, ending: str) -> str:
@@ -188,7 +186,7 @@ class Layout:
                 lines.append(self._hidden(hidden, "element", indent))
                 hidden = 0
             text = self.value(item, indent + MARGIN, full or not changed[at])
-            lines.append(f"{self._start(item, indent, 'attribute value')}{text},\n")
+            lines.append(f"{self._start(item, indent)}{text},\n")
         lines.append(self._hidden(hidden, "element", indent))
         return self._bracketed("[]", "".join(lines), diff, indent, ending)
 
