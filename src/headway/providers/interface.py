@@ -62,7 +62,7 @@ class Channel(Protocol):
         """Returns once the operation has a slot again."""
 
     async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
-        """Returns once that is durable, and the operation has a slot. Raises `HeadwayError` if it cannot be."""
+        """Returns once that is durable and the operation has a slot, or raises `HeadwayError`."""
 
 
 class Answer(Struct, frozen=True):
