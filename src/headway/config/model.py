@@ -6,11 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from headway.addresses import BUILTIN_PROVIDER, ModulePath, ProviderAddress, ProviderSource, Resource
+from headway.addresses import (
+    BUILTIN_PROVIDER,
+    Address,
+    BlockAddress,
+    ModuleInstance,
+    ModulePath,
+    ProviderAddress,
+    ProviderSource,
+    Resource,
+)
 from headway.diagnostics import Diagnostic, Range
 from headway.hcl.structure import Attribute, Body, Expression, Traversal
 from headway.hcl.type_expressions import Constraint
-from headway.values import Path, Value
+from headway.values import Path, Step, Value
 
 
 class Condition(Struct, frozen=True):
@@ -30,6 +39,9 @@ class Variable(Struct, frozen=True):
     sensitive: bool = False
     description: str = ""
     validations: Sequence[Condition] = ()
+    ephemeral: bool = False
+    deprecated: str = ""
+    """What to tell whoever sets it."""
 
 
 class Output(Struct, frozen=True):
@@ -39,10 +51,14 @@ class Output(Struct, frozen=True):
     sensitive: bool = False
     description: str = ""
     depends_on: Sequence[Traversal] = ()
+    ephemeral: bool = False
+    deprecated: str = ""
+    """What to tell whoever uses it."""
+    preconditions: Sequence[Condition] = ()
 
 
 class Repetition(Struct, frozen=True):
-    """A block's `count` or `for_each`."""
+    """A block's `count` or `for_each`, or the `enabled` of its lifecycle."""
 
     keyword: str
     expression: Expression
@@ -78,18 +94,33 @@ class ResourceBlock(Struct, frozen=True, eq=False):
     ignore_changes: Sequence[tuple[Path, Range]] = ()
     ignore_all_changes: bool = False
     provisioners: Sequence[Provisioner] = ()
+    prevent_destroy: bool = False
+    replace_triggered_by: Sequence[Expression] = ()
+    """The `as_indexed()` of each is a managed resource's type, its name, and then any steps."""
+    preconditions: Sequence[Condition] = ()
+    postconditions: Sequence[Condition] = ()
+    provider_key: Expression | None = None
+    """The KEY of `provider = aws.west[KEY]`."""
+    check: str | None = None
+    """The check block that this data block is in. Nothing outside that block may refer to it."""
 
 
 class ModuleCall(Struct, frozen=True, eq=False):
     name: str
     range: Range
     source: str
+    """Under `Module.calls`, this and `version` are empty if `computed` has them. A node's call has both."""
     arguments: Mapping[str, Attribute]
     """Checked against the child's variables."""
     repetition: Repetition | None = None
     depends_on: Sequence[Traversal] = ()
     providers: Mapping[LocalProvider, LocalProvider] = {}
     """The child's name for each, to this module's."""
+    provider_keys: Mapping[LocalProvider, Expression] = {}
+    """By the child's name, the KEY of each that is passed as `aws.west[KEY]`."""
+    version: str = ""
+    computed: Mapping[str, Expression] = {}
+    """Its `source` and its `version`, where they are not constant."""
 
 
 class ProviderBlock(Struct, frozen=True):
@@ -98,6 +129,55 @@ class ProviderBlock(Struct, frozen=True):
     body: Body
     versions: str = ""
     """From the deprecated `version` argument."""
+    for_each: Expression | None = None
+
+
+class BackendBlock(Struct, frozen=True):
+    type: str
+    body: Body
+    range: Range
+
+
+class Move(Struct, frozen=True):
+    """A `moved` block. Both ends are resources, or both are modules, and they start at its own module."""
+
+    source: Address | ModuleInstance
+    target: Address | ModuleInstance
+    range: Range
+
+
+class Removal(Struct, frozen=True):
+    """A `removed` block."""
+
+    target: BlockAddress | ModulePath
+    """From its own module."""
+    destroy: bool
+    """False unless it says so: where it is silent, Terraform destroys and OpenTofu forgets."""
+    provisioners: Sequence[Provisioner]
+    range: Range
+
+
+class Import(Struct, frozen=True, eq=False):
+    to: Sequence[Step | Expression]
+    """The steps of an instance's address. An expression stands for a key that is to be computed."""
+    block: BlockAddress
+    id: Expression | None
+    identity: Expression | None
+    for_each: Expression | None
+    provider: LocalProvider | None
+    """Only if it names one."""
+    range: Range
+
+    @property
+    def local_provider(self) -> LocalProvider:
+        """The root module's provider to import with, if no resource block is there to say."""
+        return self.provider or implied_provider(self.block.resource.type)
+
+
+class Check(Struct, frozen=True):
+    name: str
+    asserts: Sequence[Condition]
+    range: Range
 
 
 class Requirement(Struct, frozen=True):
@@ -110,13 +190,17 @@ class Requirement(Struct, frozen=True):
     """Those that a caller must pass in. An empty one stands for the default configuration."""
 
 
+def implied_provider(resource_type: str) -> LocalProvider:
+    return LocalProvider(resource_type.partition("_")[0].lower())
+
+
 def implied_source(name: str) -> ProviderSource:
     """The provider that a local name stands for where no source is given."""
     return BUILTIN_PROVIDER if name == "terraform" else ProviderSource("", "hashicorp", name)
 
 
 class Module(Struct, frozen=True, eq=False):
-    """The files of one directory, with overrides merged. Calls with the same source share one."""
+    """The files of one directory, with overrides merged. Calls with the same source may share one."""
 
     directory: str
     """From the root module, as `path.module` gives it."""
@@ -128,6 +212,13 @@ class Module(Struct, frozen=True, eq=False):
     providers: Mapping[LocalProvider, ProviderBlock] = {}
     requirements: Mapping[str, Requirement] = {}
     provider_metas: Mapping[str, Body] = {}
+    moves: Sequence[Move] = ()
+    removals: Sequence[Removal] = ()
+    imports: Sequence[Import] = ()
+    """Only the root module has any."""
+    checks: Mapping[str, Check] = {}
+    backend: BackendBlock | None = None
+    """Only that of the root module counts."""
 
     def source_of(self, name: str) -> ProviderSource:
         """The provider that a local name stands for."""
@@ -147,7 +238,10 @@ class ModuleNode(Struct, frozen=True, eq=False):
     """The configuration behind each provider that its resources use, inheritance and `providers` followed.
 
     A default configuration that no block declares belongs to the root module, and is empty.
+    No address here has a key.
     """
+    provider_keys: Mapping[LocalProvider, tuple[ModulePath, Expression]] = {}
+    """For each of those that was handed down with a key: the module whose call holds the key, and the key."""
 
     def walk(self) -> Iterator[ModuleNode]:
         """This node and all below it, parents first."""
