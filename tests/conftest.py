@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import moto_server
 from tests.support.lab import Lab, open_lab
+from tests.support.postgres import Postgres, running_postgres
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -39,3 +40,9 @@ def moto(lab: Lab, moto_address: str) -> dict[str, str]:
     """The lab's environment, with AWS pointing at an empty moto server."""
     moto_server.reset(moto_address)
     return lab.environment | {"AWS_ENDPOINT_URL": f"http://{moto_address}"}
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    with running_postgres() as server:
+        yield server

@@ -1,0 +1,47 @@
+"""Programs from conda-forge, fetched once into the user's cache."""
+
+import asyncio
+import fcntl
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+
+def installed(*specs: str) -> Path:
+    """The prefix of an environment that has these packages."""
+    cache = _cache()
+    home = cache / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("w") as lock:
+        # Parallel test workers wait here while the first one installs.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (home / "complete").exists():
+            shutil.rmtree(home, ignore_errors=True)
+            asyncio.run(_install(specs, home / "env", cache))
+            (home / "complete").touch()
+    return home / "env"
+
+
+def install_again(original: Path, prefix: Path) -> None:
+    """The same packages under another prefix. A copy would not do: programs have theirs written in."""
+    import rattler
+
+    records = [rattler.PrefixRecord.from_path(each) for each in original.glob("conda-meta/*.json")]
+    asyncio.run(rattler.install(records, prefix, cache_dir=_cache() / "packages", show_progress=False))
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "headway-tests"
+
+
+async def _install(specs: tuple[str, ...], prefix: Path, cache: Path) -> None:
+    import rattler
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
