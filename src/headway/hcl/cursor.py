@@ -12,6 +12,7 @@ _DESCRIPTIONS = {
     NAME: "a name",
     NEWLINE: "the end of the line",
     END: "the end of the text",
+    lexer.DOTTED: "a name with a dot in it",
     lexer.NUMBER: "a number",
     lexer.STRING: "a string",
     lexer.QUOTE: "a string",

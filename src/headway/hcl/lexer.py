@@ -18,6 +18,8 @@ _Tokens: TypeAlias = Generator[Token, None, int]
 """Yields tokens, and returns the offset after the last."""
 
 NAME, NUMBER, NEWLINE, END = "name", "number", "newline", "end"
+DOTTED = "dotted"
+"""Names joined by dots with no blank between, as most references are. One token is quicker than five."""
 STRING = "string"
 """A quoted string with no escape and no template sequence in it, which most are."""
 QUOTE, HEREDOC, TEMPLATE_END = "quote", "heredoc", "template_end"
@@ -27,10 +29,12 @@ INTERPOLATION, DIRECTIVE, SEQUENCE_END = "${", "%{", "sequence_end"
 """Each includes its strip marker, if it has one."""
 
 # Any character beyond ASCII is let into a name here, and checked afterwards.
-_NAME = r"(?:[A-Za-z_]|[^\x00-\x7f])(?:[A-Za-z0-9_-]++|[^\x00-\x7f])*+"
+_NAME_START = r"(?:[A-Za-z_]|[^\x00-\x7f])"
+_NAME = rf"{_NAME_START}(?:[A-Za-z0-9_-]++|[^\x00-\x7f])*+"
 _CODE = re.compile(
     rf"""[ \t]*+ (?: (?: \#[^\n]*+ | //[^\n]*+ | /\*(?s:.*?)\*/ ) [ \t]*+ )*+
-    (?: (?P<name> {_NAME} )
+    (?: (?P<name> {_NAME} (?!\.{_NAME_START}) )
+      | (?P<dotted> {_NAME} (?: \.{_NAME} )++ )
       | (?P<newline> \r?\n )
       | (?P<string> "[^"\\$%\r\n]*+" )
       | (?P<heredoc> <<-?{_NAME}\r?\n )
@@ -89,7 +93,7 @@ class Lexer:
     def code(self, at: int = 0, *, in_template: bool = False) -> _Tokens:
         """Tokens up to `END`, or in a template, up to the brace that closes the sequence."""
         text, match, braces = self._text, _CODE.match, 0
-        all_ascii = text.isascii()
+        unchecked = {NEWLINE, STRING, NAME, DOTTED} if text.isascii() else {NEWLINE, STRING}
         while found := match(text, at):
             kind = found.lastgroup or END
             start, at = found.span(kind)
@@ -100,9 +104,11 @@ class Lexer:
                     if braces < 0:
                         yield SEQUENCE_END, start, at
                         break
-            elif kind == NAME:
-                if not all_ascii and not text[start:at].isascii():
-                    self._check_name(start, at)
+            elif kind in unchecked:
+                pass
+            elif kind in (NAME, DOTTED):
+                if not text[start:at].isascii():
+                    self._check_names(start, at)
             elif kind in (QUOTE, HEREDOC):
                 yield kind, start, at
                 at = yield from self._quoted(start) if kind == QUOTE else self._heredoc(start, at)
@@ -156,9 +162,10 @@ class Lexer:
         found = pattern.match(self._text, at)
         return found.end() if found else at
 
-    def _check_name(self, start: int, end: int) -> None:
+    def _check_names(self, start: int, end: int) -> None:
         for at in range(start, end):
-            if not is_identifier(self._text[at] if at == start else f"_{self._text[at]}"):
+            character, is_first = self._text[at], at == start or self._text[at - 1] == "."
+            if character != "." and not is_identifier(character if is_first else f"_{character}"):
                 raise self._stray(at)
 
     def _stray(self, at: int) -> HeadwayError:

@@ -25,7 +25,8 @@ class Literal(Node, frozen=True):
 
 class Reference(Node, frozen=True):
     traversal: Traversal
-    step_ranges: Sequence[Range]
+    spelling: Sequence[Accessor]
+    """Of each of its steps."""
 
 
 class Group(Node, frozen=True):

@@ -6,7 +6,7 @@ from unicodedata import normalize
 from headway.diagnostics import Range, error
 from headway.hcl import nodes
 from headway.hcl.cursor import Cursor, too_deep
-from headway.hcl.lexer import END, HEREDOC, NAME, NEWLINE, NUMBER, QUOTE, STRING, Lexer, Locate
+from headway.hcl.lexer import DOTTED, END, HEREDOC, NAME, NEWLINE, NUMBER, QUOTE, STRING, Lexer, Locate
 from headway.hcl.nodes import Accessor, Literal, Node
 from headway.hcl.structure import Traversal
 from headway.hcl.template_parser import TemplateParser, loop_header
@@ -111,6 +111,24 @@ def _name(cursor: Cursor) -> Node:
     return nodes.Reference(range, Traversal(name, (), range), ())
 
 
+def _reference(cursor: Cursor) -> Node:
+    start, range = cursor.start, cursor.here()
+    root, *names = cursor.word().split(".")
+    members = _members(cursor, names, start + len(root))
+    if root in _KEYWORDS:
+        return nodes.Access(range, Literal(cursor.locate(start, start + len(root)), _KEYWORDS[root]), members)
+    return nodes.Reference(range, Traversal(root, tuple(names), range), members)
+
+
+def _members(cursor: Cursor, names: Sequence[str], dot: int) -> list[Accessor]:
+    """Pass over a dotted token, of which these names follow the dot at the given offset."""
+    members: list[Accessor] = []
+    for name in names:
+        members.append(nodes.Member(cursor.locate(dot, dot := dot + 1 + len(name)), name))
+    cursor.advance()
+    return members
+
+
 def _call(cursor: Cursor, name: str, start: int) -> Node:
     while cursor.take("::"):
         name += "::" + cursor.expect(NAME, "the rest of the function's name")
@@ -196,7 +214,7 @@ def _accessors(cursor: Cursor) -> list[Accessor]:
             continue
         cursor.advance()
         if cursor.kind != "*":
-            dotted.append(_dotted(cursor, start))
+            dotted += _after_dot(cursor, start)
         elif dotted is found:
             cursor.advance()
             dotted = []
@@ -206,15 +224,16 @@ def _accessors(cursor: Cursor) -> list[Accessor]:
     return found
 
 
-def _dotted(cursor: Cursor, start: int) -> Accessor:
+def _after_dot(cursor: Cursor, start: int) -> list[Accessor]:
+    if cursor.kind in (NAME, DOTTED):
+        return _members(cursor, cursor.word().split("."), cursor.start - 1)
     if cursor.kind != NUMBER:
-        name = cursor.expect(NAME, "an attribute's name after the dot")
-        return nodes.Member(cursor.since(start), name)
+        raise cursor.unexpected("an attribute's name after the dot")
     if "." in cursor.word():
         detail = "Two indexes in a row cannot be written with dots. Use brackets, as in [0][1]."
         raise error("Invalid index", detail, cursor.here())
     key = _number(cursor)
-    return nodes.Subscript(cursor.since(start), key)
+    return [nodes.Subscript(cursor.since(start), key)]
 
 
 def _bracketed(cursor: Cursor) -> Accessor:
@@ -234,10 +253,13 @@ def _bracketed(cursor: Cursor) -> Accessor:
 def _access(source: Node, accessors: Sequence[Accessor]) -> Node:
     """A name takes into its traversal the accessors that need no evaluation."""
     if isinstance(source, nodes.Reference) and (steps := _static_steps(accessors)):
-        ranges = [accessor.range for accessor in accessors[: len(steps)]]
-        range = source.range.to(ranges[-1])
-        source = nodes.Reference(range, Traversal(source.traversal.root, steps, range), ranges)
-        accessors = accessors[len(steps) :]
+        taken, accessors = accessors[: len(steps)], accessors[len(steps) :]
+        range = source.range.to(taken[-1].range)
+        traversal = Traversal(source.traversal.root, source.traversal.steps + steps, range)
+        source = nodes.Reference(range, traversal, [*source.spelling, *taken])
+    elif isinstance(source, nodes.Access):
+        accessors = [*source.accessors, *accessors]
+        source = source.source
     return nodes.Access(source.range.to(_last_range(accessors)), source, accessors) if accessors else source
 
 
@@ -271,6 +293,7 @@ def traversal_of(node: Node) -> Traversal | None:
 
 _TERMS: dict[str, Callable[[Cursor], Node]] = {
     NAME: _name,
+    DOTTED: _reference,
     STRING: _string,
     NUMBER: _number,
     QUOTE: _template,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from msgspec import Struct, structs
 
@@ -25,6 +26,7 @@ from headway.values import (
     Object,
     ObjectType,
     Sequential,
+    Set,
     SetType,
     Tuple,
     TupleType,
@@ -32,8 +34,6 @@ from headway.values import (
     Unknown,
     Value,
     mark,
-    set_of,
-    type_of,
 )
 from headway.values.convert import ConversionError, convert
 from headway.values.refinements import is_never_null
@@ -41,6 +41,7 @@ from headway.values.unify import is_keyed
 
 _PRIMITIVES = {"string": STRING, "number": NUMBER, "bool": BOOL, "any": DYNAMIC}
 _COLLECTIONS = {each.kind: each for each in (ListType, SetType, MapType)}
+_UNDECIDED: dict[type, Type] = {List: ListType(DYNAMIC), Set: SetType(DYNAMIC), Map: MapType(DYNAMIC)}
 _EXAMPLES = {
     "list": "list(string)",
     "set": "set(string)",
@@ -70,14 +71,10 @@ class Constraint(Struct, frozen=True):
             entries = dict(value.entries)
             for name, default in self.defaults.items():
                 entries[name] = _or_default(entries.get(name, NULL), default)
-            entries = {key: self._fill_part(key, part) for key, part in entries.items()}
-            element = _shared_type(list(entries.values())) if isinstance(value, Map) else None
-            return Map(element, entries) if element else Object(entries) if entries else value
+            filled = Object({key: self._fill_part(key, part) for key, part in entries.items()})
+            return _like(value, filled) if entries else value
         if isinstance(value, Sequential) and value.items:
-            items = [self._fill_part(at, item) for at, item in enumerate(value.items)]
-            if isinstance(value, Tuple) or not (element := _shared_type(items)):
-                return Tuple(items)
-            return List(element, items) if isinstance(value, List) else set_of(element, items)
+            return _like(value, Tuple(self._fill_part(at, item) for at, item in enumerate(value.items)))
         return value
 
     def _fill_part(self, key: str | int, value: Value) -> Value:
@@ -98,9 +95,12 @@ def _or_default(value: Value, default: Value) -> Value:
     return default if isinstance(value, Null) else value
 
 
-def _shared_type(values: Sequence[Value]) -> Type | None:
-    types = set(map(type_of, values))
-    return types.pop() if len(types) == 1 else None
+def _like(original: Value, filled: Value) -> Value:
+    """A list, set or map stays one, if its elements can still have one type now that they are filled in."""
+    if type(original) in _UNDECIDED:
+        with suppress(ConversionError):
+            return convert(filled, _UNDECIDED[type(original)])
+    return filled
 
 
 def parse_constraint(expression: Expression) -> Constraint:

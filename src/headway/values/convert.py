@@ -199,9 +199,9 @@ def _to_collection(value: Container, type: CollectionType) -> Value:
 
 
 def _align(parts: list[Value], type: CollectionType) -> tuple[Type, list[Value]]:
-    """Bring to one type the elements that each filled in `any` in their own way."""
+    """Bring to one type the elements that each filled in `any` in their own way. A set refuses to."""
     types = set(map(type_of, parts))
-    if len(types) > 1:
+    if len(types) > 1 and not isinstance(type, SetType):
         common = unify(map(type_of, parts))
         if common is None:
             raise _mixed(type)

@@ -3,7 +3,19 @@
 from unicodedata import normalize
 
 from headway.values.marks import unmark
-from headway.values.model import Keyed, List, Map, Null, Sequential, Set, Unknown, Value, is_number, type_of
+from headway.values.model import (
+    Keyed,
+    List,
+    Map,
+    Null,
+    Sequential,
+    Set,
+    Unknown,
+    Value,
+    is_known,
+    is_number,
+    type_of,
+)
 from headway.values.numbers import Number
 from headway.values.types import DYNAMIC, NUMBER, ListType, MapType, ObjectType, SetType, TupleType, Type
 from headway.values.unify import conforms
@@ -79,7 +91,8 @@ def admits(unknown: Unknown, value: Value) -> bool:
     value = unmark(value)[0]
     if isinstance(value, Null):
         return not unknown.not_null
-    if not conforms(type_of(value), unknown.type) and not conforms(unknown.type, type_of(value)):
+    type = type_of(value)
+    if not conforms(type, unknown.type) and (is_known(value) or not conforms(unknown.type, type)):
         return False
     if isinstance(value, str):
         return value.startswith(unknown.prefix)

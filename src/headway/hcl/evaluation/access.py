@@ -21,6 +21,7 @@ from headway.values import (
     Object,
     ObjectType,
     Sequential,
+    Set,
     SetType,
     Tuple,
     TupleType,
@@ -43,11 +44,17 @@ def attribute(value: Value, name: str, range: Range, secret: bool = False) -> Va
         return mark(attribute(value.value, name, range, secret=True), value.marks)
     if isinstance(value, Null):
         raise fail("Attribute of a null value", f'This value is null, so it has no "{name}".', range)
-    type = type_of(value)
-    if type is DYNAMIC or is_keyed(type):
+    if isinstance(value, Unknown) and (value.type is DYNAMIC or is_keyed(value.type)):
         return _entry(value, name, range, secret)
-    hint = f" Pick one element first, or take it from each with [*].{name}." if is_sequential(type) else ""
-    raise fail("Unsupported attribute", f'This is {describe(type)}, so it has no "{name}".{hint}', range)
+
+    def detail() -> str:
+        type = type_of(value)
+        hint = (
+            f" Pick one element first, or take it from each with [*].{name}." if is_sequential(type) else ""
+        )
+        return f'This is {describe(type)}, so it has no "{name}".{hint}'
+
+    raise fail("Unsupported attribute", detail, range)
 
 
 def _entry(value: Value, name: str, range: Range, secret: bool) -> Value:
@@ -81,21 +88,18 @@ def index(value: Value, key: Value, range: Range) -> Value:
     if isinstance(value, Keyed):
         if isinstance(key, str) and (found := value.entries.get(key)) is not None:
             return found
-    elif isinstance(value, Tuple | List) and type(key) is int and 0 <= key < len(value.items):
+    elif type(key) is int and isinstance(value, (Tuple, List)) and 0 <= key < len(value.items):
         return value.items[key]
     (value, marks), (key, key_marks) = unmark(value), unmark(key)
     found = _element(value, key, range, bool(marks or key_marks))
-    # The peers pass a key's marks on only for a known key, and never through an object.
-    is_object = isinstance(value, Object) or (
-        isinstance(value, Unknown) and isinstance(value.type, ObjectType)
-    )
-    if (
-        is_object
-        or isinstance(key, Unknown)
-        or (isinstance(value, Unknown) and not isinstance(value.type, TupleType))
-    ):
-        return mark(found, marks)
-    return mark(found, marks | key_marks)
+    return mark(found, marks | key_marks if key_marks and _passes_marks(value, key) else marks)
+
+
+def _passes_marks(value: Value, key: Value) -> bool:
+    """The peers pass a key's marks on only where they really look it up, and never through an object."""
+    if isinstance(key, Unknown) or isinstance(value, Object):
+        return False
+    return not isinstance(value, Unknown) or isinstance(value.type, TupleType)
 
 
 def _element(value: Value, key: Value, range: Range, secret: bool) -> Value:
@@ -136,23 +140,33 @@ def _item(value: Value, key: Value, range: Range, secret: bool) -> Value:
 
 def splat(source: Value, each: Callable[[Value], Value], range: Range) -> Value:
     """`source[*]`, then `each`. Anything but a list, set or tuple is one element, or none if it is null."""
-    if isinstance(source, Marked):
-        try:
-            return mark(splat(source.value, each, range), source.marks)
-        except Failure as failure:
-            raise failure.censored() from None
+    source, marks = unmark(source)
+    try:
+        return mark(_splat(source, each, range), marks)
+    except Failure as failure:
+        raise Failure((failure.censored() if marks else failure).problems, _stand_in(source)) from None
+
+
+def _stand_in(source: Value) -> Value:
+    """For a splat that failed."""
+    if isinstance(source, List | Set):
+        return Unknown(ListType(DYNAMIC))
+    if isinstance(source, Null | Unknown):
+        return UNKNOWN
+    return Tuple([UNKNOWN] * (len(source.items) if isinstance(source, Tuple) else 1))
+
+
+def _splat(source: Value, each: Callable[[Value], Value], range: Range) -> Value:
     if isinstance(source, Tuple):
         return Tuple(map(each, source.items))
-    if isinstance(source, Sequential):
+    if isinstance(source, List | Set):
         items = list(map(each, source.items))
-        assert isinstance(source.type, ListType | SetType)
-        types = set(map(type_of, items or [each(Unknown(source.type.element))]))
+        types = set(map(type_of, items or [each(Unknown(source.element))]))
         return List(types.pop(), items) if len(types) == 1 else Tuple(items)
     if isinstance(source, Null):
         if is_sequential(source.type):
-            raise fail(
-                "Splat of a null value", f"This {source.type.name} is null, so it has no elements.", range
-            )
+            detail = f"This {source.type.name} is null, so it has no elements."
+            raise fail("Splat of a null value", detail, range)
         return Tuple()
     return _splat_unknown(source, each) if isinstance(source, Unknown) else Tuple([each(source)])
 

@@ -103,7 +103,8 @@ def object_of(pairs: Sequence[tuple[Run, Range, Run]], *, unique: bool) -> Run:
                 if unique and name in entries:
                     outcome.repeated(name, key_range)
                 entries[name] = item
-        return outcome.finish(Object(entries))
+        built = outcome.finish(Object(entries))
+        return built if outcome.known else UNKNOWN
 
     return run
 
@@ -121,15 +122,17 @@ class Loop(Struct, frozen=True):
     def run(self, scope: Scope, frame: Frame) -> Value:
         collection, marks = unmark(self.collection(scope, frame))
         pairs = _pairs(collection, self.node.collection.range)
-        if pairs is None:
-            return mark(UNKNOWN, marks)
-        outcome = _Outcome()
+        if pairs is None and type_of(collection) is DYNAMIC:
+            return UNKNOWN
         if self.condition and not (collection.items if isinstance(collection, Sequential) else pairs):
             # A condition that could never work is a mistake even when there is nothing to test.
             frame[self.slot] = frame[self.slot + 1] = UNKNOWN
-            require(
-                unmark(self.condition(scope, frame))[0], BOOL, "condition", self.node.children()[-1].range
-            )
+            decision, own = unmark(self.condition(scope, frame))
+            require(decision, BOOL, "condition", self.node.children()[-1].range)
+            marks |= own if pairs is None else NO_MARKS
+        if pairs is None:
+            return mark(UNKNOWN, marks)
+        outcome = _Outcome()
         build = self._object if self.key else self._tuple
         return outcome.finish(build(scope, frame, pairs, outcome), marks)
 

@@ -55,7 +55,7 @@ class _Compiler:
     def reference(self, node: nodes.Reference) -> Run:
         self._inputs += 1
         traversal = node.traversal
-        steps = list(zip(traversal.steps, node.step_ranges, strict=True))
+        steps = [(step, each.range) for step, each in zip(traversal.steps, node.spelling, strict=True)]
         if (slot := self._variables.get(traversal.root)) is not None:
             return _loop_variable(slot, steps)
 

@@ -24,6 +24,8 @@ from headway.values.refinements import either
 from headway.values.unify import unify
 
 _INCONSISTENT = "Inconsistent conditional result types"
+_SIMPLE = (str, int, bool)
+"""Two results of one of these classes need no unifying, and have no marks."""
 
 
 def conditional(cases: Sequence[tuple[Run, Range, Run]], otherwise: Run, range: Range) -> Run:
@@ -38,6 +40,9 @@ def conditional(cases: Sequence[tuple[Run, Range, Run]], otherwise: Run, range: 
             if_true: list[Problem] = []
             decision = attempt(condition, scope, frame, own)
             value = attempt(consequence, scope, frame, if_true)
+            if type(decision) is bool and type(value) is type(result) and type(value) in _SIMPLE and not own:
+                result, problems = (value, if_true) if decision else (result, problems)
+                continue
             try:
                 result, taken = _choose(decision, value, result, condition_range, range)
                 problems = own if taken is None else own + (if_true if taken else problems)

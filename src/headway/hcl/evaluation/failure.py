@@ -29,10 +29,13 @@ class Problem(Struct, frozen=True):
     """By `try` and `can`."""
 
 
+Problems: TypeAlias = Sequence[Problem]
+
+
 class Failure(Exception):
     """`stand_in` is as much of the value as could be made. Its type still counts in a conditional."""
 
-    def __init__(self, problems: Sequence[Problem], stand_in: Value = UNKNOWN) -> None:
+    def __init__(self, problems: Problems, stand_in: Value = UNKNOWN) -> None:
         self.problems, self.stand_in = problems, stand_in
 
     def censored(self) -> "Failure":

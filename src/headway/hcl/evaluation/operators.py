@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from headway.diagnostics import Range
-from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, fail, require
+from headway.hcl.evaluation.failure import Failure, Frame, Problems, Run, fail, require
 from headway.hcl.structure import Scope
 from headway.values import BOOL, NUMBER, Marked, Null, Unknown, Value, is_number, mark, operations, unmark
 from headway.values.operations import UNKNOWN_BOOL, equals, less_than
@@ -65,7 +65,7 @@ def _comparison(known: Callable[[Any, Any], bool], *, reverse: bool, or_equal: b
 
 
 def _equal(a: Value, b: Value, left: Range, right: Range) -> Value:
-    if type(a) is type(b) and isinstance(a, str | int):
+    if type(a) is type(b) and isinstance(a, (str, int)):
         return a == b
     return equals(a, b)
 
@@ -103,20 +103,28 @@ def chain(first: Run, start: Range, rest: Sequence[tuple[str, Run, Range]]) -> R
         left = start.to(right)
 
     def run(scope: Scope, frame: Frame) -> Value:
-        problems: list[Problem] = []
-        a = attempt(first, scope, frame, problems)
+        problems: Problems = ()
+        try:
+            a = first(scope, frame)
+        except Failure as failure:
+            a, problems = failure.stand_in, failure.problems
         for apply, decisive, operand, left, right, stand_in in steps:
-            later: list[Problem] = []
-            b = attempt(operand, scope, frame, later)
+            later: Problems = ()
             try:
-                if apply is None:
-                    a, problems = _logic(decisive, (a, problems, left), (b, later, right))
-                elif problems or later:
-                    a, problems = stand_in, problems + later
-                else:
-                    a = apply(a, b, left, right)
+                b = operand(scope, frame)
             except Failure as failure:
-                a, problems = stand_in, [*problems, *later, *failure.problems]
+                b, later = failure.stand_in, failure.problems
+            try:
+                if apply and (problems or later):
+                    a, problems = stand_in, (*problems, *later)
+                elif apply:
+                    a = apply(a, b, left, right)
+                elif type(a) is bool and type(b) is bool and not problems and not later:
+                    a = a if a is decisive else b
+                else:
+                    a, problems = _logic(decisive, (a, problems, left), (b, later, right))
+            except Failure as failure:
+                a, problems = stand_in, (*problems, *later, *failure.problems)
         if problems:
             raise Failure(problems, a)
         return a
@@ -124,10 +132,10 @@ def chain(first: Run, start: Range, rest: Sequence[tuple[str, Run, Range]]) -> R
     return run
 
 
-_Side: TypeAlias = tuple[Value, list[Problem], Range]
+_Side: TypeAlias = tuple[Value, Problems, Range]
 
 
-def _logic(decisive: bool, left: _Side, right: _Side) -> tuple[Value, list[Problem]]:
+def _logic(decisive: bool, left: _Side, right: _Side) -> tuple[Value, Problems]:
     """`||` if `decisive` is true, else `&&`. A side that settles the answer excuses the other's errors."""
     (a, a_problems, a_range), (b, b_problems, b_range) = left, right
     if isinstance(a, Marked) or isinstance(b, Marked):
@@ -145,9 +153,9 @@ def _logic(decisive: bool, left: _Side, right: _Side) -> tuple[Value, list[Probl
     if y is None and x is not None:
         return UNKNOWN_BOOL, b_problems
     if a_problems or b_problems:
-        return Unknown(BOOL), a_problems + b_problems
+        return Unknown(BOOL), (*a_problems, *b_problems)
     require(a, BOOL, "operand", a_range)
-    return require(b, BOOL, "operand", b_range), []
+    return require(b, BOOL, "operand", b_range), ()
 
 
 def _truth(operand: Value, range: Range) -> bool | None:

@@ -6,7 +6,7 @@ from unicodedata import normalize
 from headway.diagnostics import Range
 from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, require
 from headway.hcl.structure import Scope
-from headway.values import NO_MARKS, STRING, Sequential, Unknown, Value, mark, unmark
+from headway.values import NO_MARKS, STRING, Sequential, Unknown, Value, format_number, mark, unmark
 from headway.values.refinements import safe_prefix
 
 _LONGEST_PREFIX = 128
@@ -20,7 +20,9 @@ def template(parts: Sequence[tuple[Run, Range]]) -> Run:
         for part, range in parts:
             try:
                 value = part(scope, frame)
-                if not isinstance(value, str):
+                if type(value) is int:
+                    value = format_number(value)
+                elif not isinstance(value, str):
                     value, own = unmark(value)
                     marks |= own
                     if not isinstance(value, Unknown):
@@ -48,7 +50,7 @@ def repetition(loop: Run) -> Run:
     def run(scope: Scope, frame: Frame) -> Value:
         rounds, marks = unmark(loop(scope, frame))
         if not isinstance(rounds, Sequential):
-            return mark(Unknown(STRING), marks)
+            return Unknown(STRING)
         unmarked = [unmark(each) for each in rounds.items]
         texts = [text for text, _ in unmarked if isinstance(text, str)]
         joined = "".join(texts) if len(texts) == len(unmarked) else Unknown(STRING)
