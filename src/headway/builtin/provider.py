@@ -1,12 +1,22 @@
 """The built-in resources, behind the same interface as a provider process."""
 
+from collections.abc import Mapping
+
 from msgspec import DecodeError
 
-from headway.addresses import Mode
+from headway.addresses import Mode, ProviderSource
 from headway.builtin import terraform_data
 from headway.diagnostics import Severity
-from headway.providers.interface import Answer, Complaint, Provider, RemoteObject
-from headway.schema.model import BlockSchema, ProviderSchema
+from headway.providers.interface import (
+    Answer,
+    Channel,
+    Complaint,
+    Provider,
+    RemoteObject,
+    cannot_move,
+    refusal,
+)
+from headway.schema.model import BlockSchema, ProviderFunction, ProviderSchema
 from headway.state.model import StoredObject
 from headway.values import Null, Object, Value
 from headway.values.json import from_data, loads
@@ -41,28 +51,64 @@ class BuiltinProvider(Provider):
             data = {name: value for name, value in data.items() if value is not None}
             return Answer(RemoteObject(from_data(data, known)))
         except (ValueError, DecodeError) as problem:
-            return Answer(
-                complaints=[Complaint(Severity.ERROR, "The stored object cannot be read", str(problem))]
-            )
+            return refusal("The stored object cannot be read", str(problem))
 
-    async def read(self, type: str, current: RemoteObject, meta: Value) -> Answer:
+    async def read(
+        self, type: str, current: RemoteObject, meta: Value, *, channel: Channel | None = None
+    ) -> Answer:
         return Answer(current)
 
     async def plan(
-        self, type: str, prior: RemoteObject, proposed: Value, config: Value, meta: Value
+        self,
+        type: str,
+        prior: RemoteObject,
+        proposed: Value,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
     ) -> Answer:
         assert isinstance(proposed, Object)
         planned, replace_paths = terraform_data.plan(prior.value, proposed)
         return Answer(RemoteObject(planned), requires_replace=replace_paths)
 
     async def apply(
-        self, type: str, prior: Value, planned: RemoteObject, config: Value, meta: Value
+        self,
+        type: str,
+        prior: Value,
+        planned: RemoteObject,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
     ) -> Answer:
         value = planned.value
         return Answer(RemoteObject(terraform_data.apply(value) if isinstance(value, Object) else value))
 
-    async def read_data(self, type: str, config: Value, meta: Value) -> Answer:
+    async def read_data(
+        self, type: str, config: Value, meta: Value, *, channel: Channel | None = None
+    ) -> Answer:
         raise LookupError(f"the schema offers no data source {type}")
+
+    async def import_object(
+        self, type: str, id: str | None, identity: Value | None, *, channel: Channel | None = None
+    ) -> Answer:
+        if id is None:
+            return refusal("Resource has no identity", f"A {type} can only be imported by its id.")
+        return Answer(RemoteObject(terraform_data.with_id(id)))
+
+    async def move(self, source: ProviderSource, source_type: str, stored: StoredObject, type: str) -> Answer:
+        if (source.namespace, source.type, source_type) != ("hashicorp", "null", "null_resource"):
+            return cannot_move(source_type, type)
+        try:
+            return Answer(RemoteObject(terraform_data.from_null_resource(stored.attributes)))
+        except (ValueError, DecodeError) as problem:
+            return refusal("The stored object cannot be read", str(problem))
+
+    async def functions(self) -> Mapping[str, ProviderFunction]:
+        from headway.builtin.functions import FUNCTIONS
+
+        return FUNCTIONS
 
     async def stop(self) -> None:
         """No call here ever waits."""

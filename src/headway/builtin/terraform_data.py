@@ -3,7 +3,23 @@
 import uuid
 
 from headway.schema.model import AttributeSchema, BlockSchema, ResourceSchema
-from headway.values import DYNAMIC, STRING, Null, Object, Path, Unknown, Value, is_known, same, type_of
+from headway.values import (
+    DYNAMIC,
+    NULL,
+    STRING,
+    Map,
+    MapType,
+    Null,
+    Object,
+    ObjectType,
+    Path,
+    Unknown,
+    Value,
+    is_known,
+    same,
+    type_of,
+)
+from headway.values.json import from_data, loads
 
 SCHEMA = ResourceSchema(
     BlockSchema(
@@ -15,6 +31,20 @@ SCHEMA = ResourceSchema(
         }
     )
 )
+_NULL_RESOURCE = ObjectType({"id": STRING, "triggers": MapType(STRING)})
+
+
+def with_id(id: Value, triggers: Value = NULL) -> Value:
+    return Object({"id": id, "input": NULL, "output": NULL, "triggers_replace": triggers})
+
+
+def from_null_resource(attributes: bytes) -> Value:
+    """Its triggers become an object, as `{ ... }` is in the configuration, so that nothing is replaced."""
+    old = from_data(loads(attributes), _NULL_RESOURCE)
+    if not isinstance(old, Object):
+        raise ValueError("it is null")
+    triggers = old.entries["triggers"]
+    return with_id(old.entries["id"], Object(dict(triggers.entries)) if isinstance(triggers, Map) else NULL)
 
 
 def plan(prior: Value, proposed: Object) -> tuple[Value, list[Path]]:

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from headway.protocol import messages
-from headway.schema.model import AttributeSchema, BlockSchema, Nested, Nesting, ResourceSchema
-from headway.values import Type
+from headway.schema.model import (
+    AttributeSchema,
+    BlockSchema,
+    Nested,
+    Nesting,
+    Parameter,
+    ProviderFunction,
+    ResourceSchema,
+)
+from headway.values import Type, Value
 from headway.values.json import dumps, loads, type_from_data, type_to_data
 from headway.values.types import without_optional
 
@@ -30,6 +38,30 @@ def identity_schema_from_message(message: messages.ResourceIdentitySchema) -> Re
         for each in message.identity_attributes
     }
     return ResourceSchema(BlockSchema(attributes), message.version)
+
+
+def function_from_message(
+    message: messages.Function, call: Callable[[Sequence[Value]], Value]
+) -> ProviderFunction:
+    return ProviderFunction(
+        [_read_parameter(each) for each in message.parameters],
+        _read_type(message.returns.type),
+        call,
+        _read_parameter(message.variadic_parameter) if message.HasField("variadic_parameter") else None,
+        message.summary,
+        message.description,
+        message.deprecation_message,
+    )
+
+
+def _read_parameter(message: messages.Function.Parameter) -> Parameter:
+    return Parameter(
+        message.name,
+        _read_type(message.type),
+        message.allow_null_value,
+        message.allow_unknown_values,
+        message.description,
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from headway.addresses import ProviderSource
 from headway.diagnostics import Severity, error
 from headway.protocol import messages
 from headway.protocol.packing import MisfitError
 from headway.protocol.values import path_from_message, value_from_message, value_to_message
-from headway.providers.interface import Answer, Complaint, RemoteObject
+from headway.providers.interface import Answer, Complaint, RemoteObject, refusal
 from headway.schema.model import ResourceSchema
 from headway.state.model import Identity
 from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value
@@ -94,6 +96,31 @@ class ResourceCodec:
         known_as = None if identity is None else self.read_identity(identity, complaints)
         return Answer(RemoteObject(found, private, known_as), complaints)
 
+    def imported(self, response: messages.ImportResourceState.Response) -> Answer:
+        found = [each for each in response.imported_resources if each.type_name == self.name]
+        if len(found) != 1:
+            answer = Answer(complaints=complaints_from(response.diagnostics))
+            detail = f"The provider found {len(found)} objects of type {self.name}, and an import takes one."
+            return (
+                answer if answer.failed else _with(answer, Complaint(Severity.ERROR, "Cannot import", detail))
+            )
+        [one] = found
+        answer = self.answer(
+            response.diagnostics, one.state, one.private, one.identity, deferred=response.HasField("deferred")
+        )
+        if others := {each.type_name for each in response.imported_resources} - {self.name}:
+            detail = (
+                f"The provider also offered objects of {', '.join(sorted(others))}. Import each by itself."
+            )
+            answer = _with(answer, Complaint(Severity.WARNING, "Related objects were not imported", detail))
+        return self.existing(answer, "an import")
+
+    def existing(self, answer: Answer, occasion: str) -> Answer:
+        """The answer, failed if it has no object, which would otherwise be taken for one that is gone."""
+        if answer.failed or not isinstance(answer.object.value, Null):
+            return answer
+        return _with(answer, self._bug("Provider returned no object", f"answered {occasion} with nothing"))
+
     def read_identity(
         self, message: messages.ResourceIdentityData, complaints: list[Complaint]
     ) -> Identity | None:
@@ -115,11 +142,15 @@ class ResourceCodec:
             f"{self.source.short} has version {current}. Use a newer release of the provider."
         )
         summary = "Resource instance managed by newer provider version"
-        return Answer(complaints=[Complaint(Severity.ERROR, summary, detail)])
+        return refusal(summary, detail)
 
     def _bug(self, summary: str, what: str) -> Complaint:
         detail = f"For {self.name}, the provider {self.source.short} {what}. This is a bug in the provider."
         return Complaint(Severity.ERROR, summary, detail)
+
+
+def _with(answer: Answer, complaint: Complaint) -> Answer:
+    return replace(answer, complaints=[*answer.complaints, complaint])
 
 
 def _drop_undeclared(data: Data, type: Type) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from headway.providers.connection import Connection
 
+Read = TypeVar("Read")
+
 
 class Catalog(Struct, frozen=True):
     """Each `bytes` is one compressed message. It is cached on disk: see `cache.FORMAT` before changing it."""
@@ -31,6 +33,8 @@ class Catalog(Struct, frozen=True):
     identities: dict[str, bytes]
     plans_destroy: bool
     schema_call_optional: bool
+    moves: bool = False
+    functions: dict[str, bytes] = {}
 
 
 class Schemas(Struct, frozen=True):
@@ -38,7 +42,7 @@ class Schemas(Struct, frozen=True):
 
     provider: ProviderSchema
     identities: Mapping[str, ResourceSchema]
-    schema_call_optional: bool
+    catalog: Catalog
 
 
 async def ask_for_schema(connection: Connection) -> messages.GetProviderSchema.Response:
@@ -71,6 +75,8 @@ async def fetch_catalog(connection: Connection, source: ProviderSource) -> Catal
         _compress_each(identities.identity_schemas),
         plans_destroy=described.server_capabilities.plan_destroy,
         schema_call_optional=described.server_capabilities.get_provider_schema_optional,
+        moves=described.server_capabilities.move_resource_state,
+        functions=_compress_each(described.functions),
     )
 
 
@@ -95,22 +101,21 @@ def open_catalog(catalog: Catalog, source: ProviderSource) -> Schemas:
         {mode: _OnDemand(packed, read_schema, source) for mode, packed in catalog.resources.items()},
         own["provider_meta"].block if catalog.meta else None,
         catalog.plans_destroy,
+        _OnDemand(catalog.identities, lambda data: read_identity(data).block, source),
     )
-    return Schemas(
-        provider, _OnDemand(catalog.identities, read_identity, source), catalog.schema_call_optional
-    )
+    return Schemas(provider, _OnDemand(catalog.identities, read_identity, source), catalog)
 
 
-class _OnDemand(Mapping[str, ResourceSchema]):
+class _OnDemand(Mapping[str, Read]):
     def __init__(
-        self, packed: Mapping[str, bytes], read: Callable[[bytes], ResourceSchema], source: ProviderSource
+        self, packed: Mapping[str, bytes], read: Callable[[bytes], Read], source: ProviderSource
     ) -> None:
         self._packed = packed
         self._read = read
         self._source = source
-        self._ready: dict[str, ResourceSchema] = {}
+        self._ready: dict[str, Read] = {}
 
-    def __getitem__(self, name: str) -> ResourceSchema:
+    def __getitem__(self, name: str) -> Read:
         if name not in self._ready:
             try:
                 self._ready[name] = self._read(zlib.decompress(self._packed[name]))

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError, Message
 
 from headway.diagnostics import HeadwayError, error
 from headway.protocol.messages import method_paths
-from headway.providers.process import Handshake, PluginProcess
+from headway.providers.host import Handshake, Host
 
 Response = TypeVar("Response", bound=Message)
 
@@ -26,6 +26,7 @@ _OPTIONS = (
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 16 << 20),
 )
+_CUT_OFF = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 class UnimplementedError(HeadwayError):
@@ -35,10 +36,12 @@ class UnimplementedError(HeadwayError):
 class Connection:
     """Belongs to the event loop that it is made in."""
 
-    def __init__(self, process: PluginProcess, handshake: Handshake) -> None:
+    def __init__(self, host: Host, handshake: Handshake) -> None:
         self.protocol = handshake.protocol
-        self._process = process
-        self._channel = grpc.aio.insecure_channel(f"unix:{_escape(handshake.socket)}", _OPTIONS)
+        self._host = host
+        self._target = handshake.target
+        self._blocking: grpc.Channel | None = None
+        self._channel = grpc.aio.insecure_channel(handshake.target, _OPTIONS)
         self._methods: dict[str, grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]] = {
             name: self._channel.unary_unary(path) for name, path in method_paths(self.protocol).items()
         }
@@ -53,21 +56,39 @@ class Connection:
         except grpc.aio.AioRpcError as fault:
             raise await self._explain(name, fault) from None
 
+    def call_blocking(self, name: str, request: Message, response: type[Response]) -> Response:
+        """The same, for a caller that cannot wait in the loop. It goes over a channel of its own."""
+        if self._blocking is None:
+            self._blocking = grpc.insecure_channel(self._target, _OPTIONS)
+        method: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        method = self._blocking.unary_unary(method_paths(self.protocol)[name])
+        try:
+            return response.FromString(method(request.SerializeToString()))
+        except DecodeError:
+            raise self._failed(name, "its answer is not a message of the protocol") from None
+        except grpc.RpcError as fault:
+            crashed = fault.code() in _CUT_OFF and self._host.wait_for_end()
+            raise self._host.crash() if crashed else self._refused(name, fault) from None
+
     async def close(self) -> None:
+        if self._blocking:
+            self._blocking.close()
         await self._channel.close()
         await asyncio.wait([self._draining])
 
     async def _explain(self, name: str, fault: grpc.aio.AioRpcError) -> HeadwayError:
+        if fault.code() in _CUT_OFF and await asyncio.to_thread(self._host.wait_for_end):
+            return self._host.crash()
+        return self._refused(name, fault)
+
+    def _refused(self, name: str, fault: grpc.RpcError) -> HeadwayError:
         if fault.code() is grpc.StatusCode.UNIMPLEMENTED:
             return UnimplementedError(self._failed(name, "it does not implement that call").diagnostics)
-        cut_off = fault.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-        if cut_off and await self._process.await_end():
-            return self._process.crash()
         return self._failed(name, f"{fault.details()} (gRPC status {fault.code().name})")
 
     def _failed(self, name: str, cause: str) -> HeadwayError:
         return error(
-            "Provider call failed", f"The provider {self._process.source.short} failed {name}: {cause}."
+            "Provider call failed", f"The provider {self._host.source.short} failed {name}: {cause}."
         )
 
     async def _drain_output(self) -> None:
@@ -77,8 +98,3 @@ class Connection:
             stream = self._channel.unary_stream("/plugin.GRPCStdio/StreamStdio")
             async for _ in stream(b""):
                 pass
-
-
-def _escape(path: str) -> str:
-    """gRPC reads its target as a URI."""
-    return path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")

@@ -7,15 +7,15 @@ come with an object that must be kept. `HeadwayError` means that there is no ans
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
 
-from headway.addresses import Mode
+from headway.addresses import Mode, ProviderSource
 from headway.diagnostics import Severity
 from headway.events import Status
-from headway.schema.model import ProviderSchema
+from headway.schema.model import ProviderFunction, ProviderSchema
 from headway.state.model import Identity, StoredObject
 from headway.values import NULL, Path, Value
 
@@ -75,10 +75,24 @@ class Answer(Struct, frozen=True):
     """With a failed write: the provider vouches that an update can finish this object."""
     token_honoured: bool = False
     """With a create: an earlier call with the same token cannot have left another object behind."""
+    renew_at: float | None = None
+    """When an ephemeral object must be renewed, in seconds since the epoch."""
 
     @property
     def failed(self) -> bool:
         return any(complaint.severity is Severity.ERROR for complaint in self.complaints)
+
+
+def refusal(summary: str, detail: str = "") -> Answer:
+    return Answer(complaints=[Complaint(Severity.ERROR, summary, detail)])
+
+
+def cannot_move(source_type: str, type: str) -> Answer:
+    return refusal("Unsupported move", f"The provider cannot turn an object of {source_type} into a {type}.")
+
+
+def _not_ephemeral(type: str) -> Answer:
+    return refusal("Invalid resource type", f'The provider has no ephemeral resource type "{type}".')
 
 
 class Provider(ABC):
@@ -104,20 +118,63 @@ class Provider(ABC):
         """The stored object, and its identity, in today's schema."""
 
     @abstractmethod
-    async def read(self, type: str, current: RemoteObject, meta: Value) -> Answer: ...
+    async def read(
+        self, type: str, current: RemoteObject, meta: Value, *, channel: Channel | None = None
+    ) -> Answer: ...
 
     @abstractmethod
     async def plan(
-        self, type: str, prior: RemoteObject, proposed: Value, config: Value, meta: Value
+        self,
+        type: str,
+        prior: RemoteObject,
+        proposed: Value,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
     ) -> Answer: ...
 
     @abstractmethod
     async def apply(
-        self, type: str, prior: Value, planned: RemoteObject, config: Value, meta: Value
+        self,
+        type: str,
+        prior: Value,
+        planned: RemoteObject,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
     ) -> Answer: ...
 
     @abstractmethod
-    async def read_data(self, type: str, config: Value, meta: Value) -> Answer: ...
+    async def read_data(
+        self, type: str, config: Value, meta: Value, *, channel: Channel | None = None
+    ) -> Answer: ...
+
+    async def import_object(
+        self, type: str, id: str | None, identity: Value | None, *, channel: Channel | None = None
+    ) -> Answer:
+        """The one object with that id, or else that identity. It is only enough for a `read`."""
+        return refusal("Resource cannot be imported", f"The provider cannot import a {type}.")
+
+    async def move(self, source: ProviderSource, source_type: str, stored: StoredObject, type: str) -> Answer:
+        """A stored object of another type, perhaps another provider's, as one of `type` in today's schema."""
+        return cannot_move(source_type, type)
+
+    async def open(self, type: str, config: Value) -> Answer:
+        """Open an ephemeral resource."""
+        return _not_ephemeral(type)
+
+    async def renew(self, type: str, private: bytes) -> Answer:
+        """The answer has no value, but the private data and the `renew_at` to go on with."""
+        return _not_ephemeral(type)
+
+    async def close_ephemeral(self, type: str, private: bytes) -> Answer:
+        return _not_ephemeral(type)
+
+    async def functions(self) -> Mapping[str, ProviderFunction]:
+        """They can be called until `close`. Needs no `configure`, but after one there may be more."""
+        return {}
 
     @abstractmethod
     async def stop(self) -> None:

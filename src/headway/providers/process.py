@@ -8,16 +8,15 @@ import subprocess
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-
-from msgspec import Struct
 
 from headway.addresses import ProviderSource
 from headway.diagnostics import HeadwayError, error, unsupported
 from headway.protocol.messages import VERSIONS
 from headway.protocol.process_group import ProcessGroup
+from headway.providers.host import Handshake, unix_target
 from headway.providers.panic import how_it_ended, panic_trace
 
 HANDSHAKE_SECONDS = 60
@@ -28,37 +27,38 @@ _MAX_TEMPORARY_PATH = 64
 _KEPT_STDERR_BYTES = 1 << 20
 
 
-class Handshake(Struct, frozen=True):
-    protocol: int
-    socket: str
-
-
 class PluginProcess:
     """Started at once. Raises `HeadwayError` if the file cannot be run at all."""
 
     def __init__(
-        self, executable: Path, source: ProviderSource, directory: Path, environment: Mapping[str, str]
+        self,
+        executable: Path,
+        source: ProviderSource,
+        directory: Path,
+        environment: Mapping[str, str],
+        arguments: Sequence[str] = (),
     ) -> None:
         self.source = source
         self._executable = executable.absolute()
         self._stray_socket: Path | None = None
         self._greeting = b""
         self._greeted = threading.Event()
+        self._killing = threading.Lock()
         self._stderr_tail: deque[bytes] = deque()
         try:
-            self._spawn(directory, environment)
+            self._spawn(arguments, directory, environment)
         except OSError as fault:
             raise self._failed_to_start(_why_it_cannot_run(fault, self._executable)) from None
         threading.Thread(target=self._drain_stdout, daemon=True).start()
         self._stderr_reader = threading.Thread(target=self._drain_stderr, daemon=True)
         self._stderr_reader.start()
 
-    def _spawn(self, directory: Path, environment: Mapping[str, str]) -> None:
+    def _spawn(self, arguments: Sequence[str], directory: Path, environment: Mapping[str, str]) -> None:
         self._scratch = _private_directory(environment)
         self._group = ProcessGroup(self._scratch)
         try:
             self._child = subprocess.Popen(
-                [self._executable],
+                [self._executable, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -82,7 +82,7 @@ class PluginProcess:
             if not (self._greeted.is_set() or await asyncio.to_thread(self._greeted.wait, HANDSHAKE_SECONDS)):
                 raise self._failed_to_start(f"it did not announce itself within {HANDSHAKE_SECONDS} seconds")
             if not self._greeting:
-                await self.await_end()
+                await asyncio.to_thread(self.wait_for_end)
                 raise self._failed_to_start(
                     f"it ended before announcing itself ({self._ending()})", self._trace()
                 )
@@ -111,17 +111,17 @@ class PluginProcess:
             self._stray_socket = Path(socket)
             with suppress(OSError):
                 self._stray_socket.chmod(0o600)
-        return Handshake(int(version), socket)
+        return Handshake(int(version), unix_target(socket))
 
-    async def await_end(self) -> bool:
+    def wait_for_end(self) -> bool:
         """Give a process that seems to be dying a moment to finish its last words. False if it lives on."""
-        for _ in range(200):
-            if self._child.poll() is not None:
-                self.kill()
-                await asyncio.to_thread(self._stderr_reader.join, 1)
-                return True
-            await asyncio.sleep(0.01)
-        return False
+        try:
+            self._child.wait(2)
+        except subprocess.TimeoutExpired:
+            return False
+        self.kill()
+        self._stderr_reader.join(1)
+        return True
 
     def crash(self) -> HeadwayError:
         """The error for every call that its end cut short. They are equal, so it is reported once."""
@@ -132,15 +132,16 @@ class PluginProcess:
 
     def kill(self) -> None:
         """End it and all that it started, and leave nothing behind. May be called again."""
-        self._group.kill()
-        self._child.kill()
-        self._child.wait()
-        self._greeted.set()
-        shutil.rmtree(self._scratch, ignore_errors=True)
-        if self._stray_socket:
-            with suppress(OSError):
-                self._stray_socket.unlink()
-            self._stray_socket = None
+        with self._killing:
+            self._group.kill()
+            self._child.kill()
+            self._child.wait()
+            self._greeted.set()
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            if self._stray_socket:
+                with suppress(OSError):
+                    self._stray_socket.unlink()
+                self._stray_socket = None
 
     def _ending(self) -> str:
         if self._group.wanted_terminal:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 
@@ -159,3 +159,25 @@ class ProviderSchema(Struct, frozen=True):
     meta: BlockSchema | None = None
     plans_destroy: bool = False
     """Whether it wants to be asked to plan a delete."""
+    identities: Mapping[str, BlockSchema] = {}
+    """What an import can find an object by, for each type of resource that has an identity."""
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    type: Type
+    allow_null: bool = False
+    allow_unknown: bool = False
+    """Without this, an unknown at any depth makes the result unknown, and the function is not called."""
+    description: str = ""
+
+
+class ProviderFunction(Struct, frozen=True):
+    parameters: Sequence[Parameter]
+    returns: Type
+    call: Callable[[Sequence[Value]], Value]
+    """Blocks, and raises `CallError`. It takes the right number of arguments, converted and unmarked."""
+    variadic: Parameter | None = None
+    summary: str = ""
+    description: str = ""
+    deprecation: str = ""

@@ -1,0 +1,34 @@
+"""What a connection needs to know of the process at its other end, whoever started that."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from headway.addresses import ProviderSource
+from headway.diagnostics import HeadwayError
+
+
+class Handshake(Struct, frozen=True):
+    protocol: int
+    target: str
+    """Where it listens, as gRPC spells that."""
+
+
+class Host(Protocol):
+    source: ProviderSource
+
+    async def handshake(self) -> Handshake: ...
+
+    def wait_for_end(self) -> bool:
+        """After a lost connection: whether the provider is gone. May block for a moment."""
+
+    def crash(self) -> HeadwayError:
+        """The error for every call that its end cut short."""
+
+    def kill(self) -> None:
+        """End it, if it is ours to end."""
+
+
+def unix_target(path: str) -> str:
+    """gRPC reads its target as a URI."""
+    return "unix:" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")

@@ -1,0 +1,97 @@
+"""The way to one provider: its schemas and its connection, each got once and only when needed."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from headway.diagnostics import HeadwayError, error
+from headway.protocol import messages
+from headway.providers.cache import cached
+from headway.providers.catalog import Catalog, Schemas, ask_for_schema, fetch_catalog, open_catalog
+from headway.providers.host import Host
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from headway.providers.connection import Connection, Response
+
+_STOP_SECONDS = 10
+
+
+class Link:
+    def __init__(self, host: Host, cache_file: Path | None = None) -> None:
+        self.source = host.source
+        self._host = host
+        self._cache_file = cache_file
+        self._schemas: Schemas | None = None
+        self._loading = asyncio.Lock()
+        self._connection: Connection | None = None
+        self._connecting = asyncio.Lock()
+        self._unusable: HeadwayError | None = None
+        self._owes_schema_call = True
+
+    async def stop(self) -> None:
+        if self._connection and not self._unusable:
+            call = messages.StopProvider
+            with suppress(HeadwayError, TimeoutError):
+                async with asyncio.timeout(_STOP_SECONDS):
+                    await self._connection.call("StopProvider", call.Request(), call.Response)
+
+    async def close(self) -> None:
+        self.kill()
+        async with self._connecting:
+            if connection := self._connection:
+                self._connection = None
+                await connection.close()
+
+    def kill(self) -> None:
+        """Let go of the host now. Needs no event loop."""
+        self._unusable = error(
+            "Provider is closed", f"The provider {self.source.short} has already been ended."
+        )
+        self._host.kill()
+
+    async def schemas(self) -> Schemas:
+        if self._schemas is None:
+            async with self._loading:
+                if self._schemas is None:
+                    self._schemas = open_catalog(await cached(self._cache_file, self._fetch), self.source)
+                    self._owes_schema_call &= not self._schemas.catalog.schema_call_optional
+        return self._schemas
+
+    async def _fetch(self) -> Catalog:
+        self._owes_schema_call = False
+        return await fetch_catalog(await self.connect(), self.source)
+
+    async def call(self, name: str, request: Message, response: type[Response]) -> Response:
+        connection = self._connection if self._connection and not self._unusable else await self.connect()
+        return await connection.call(name, request, response)
+
+    async def connect(self) -> Connection:
+        # gRPC is slow to import, and the process boots meanwhile.
+        from headway.providers.connection import Connection
+
+        async with self._connecting:
+            if self._connection is None and not self._unusable:
+                try:
+                    handshake = await self._host.handshake()
+                    self._connection = await self._greet(Connection(self._host, handshake))
+                except HeadwayError as failure:
+                    self._unusable = failure
+        if self._unusable:
+            raise HeadwayError(self._unusable.diagnostics)
+        assert self._connection
+        return self._connection
+
+    async def _greet(self, connection: Connection) -> Connection:
+        """Some providers only set themselves up when asked for their schema, though we have it already."""
+        try:
+            if self._owes_schema_call:
+                await ask_for_schema(connection)
+        except BaseException:
+            await connection.close()
+            raise
+        return connection

@@ -1,0 +1,295 @@
+"""A provider at the other end of a socket, speaking version 5 or 6 of the plugin protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from headway.addresses import Mode, ProviderSource
+from headway.diagnostics import did_you_mean, error
+from headway.protocol import messages
+from headway.protocol.values import path_from_message
+from headway.providers.answers import ResourceCodec, complaints_from, encode
+from headway.providers.interface import Answer, Channel, Provider, RemoteObject, cannot_move, refusal
+from headway.providers.link import Link
+from headway.schema.model import ProviderFunction, ProviderSchema
+from headway.state.model import Identity, StoredObject
+from headway.values import NULL, Value
+from headway.values.json import dumps
+from headway.version import LANGUAGE_LEVEL
+
+_CAPABILITIES = {"write_only_attributes_allowed": True}
+_VALIDATIONS = {
+    Mode.MANAGED: "ValidateResourceConfig",
+    Mode.DATA: "ValidateDataResourceConfig",
+    Mode.EPHEMERAL: "ValidateEphemeralResourceConfig",
+}
+
+
+class RemoteProvider(Provider):
+    """Making one needs no event loop. Every call after that must be made in one and the same loop."""
+
+    def __init__(self, link: Link) -> None:
+        self.source = link.source
+        self._link = link
+        self._configured = False
+        self._codecs: dict[tuple[Mode, str], ResourceCodec] = {}
+
+    async def schema(self) -> ProviderSchema:
+        return (await self._link.schemas()).provider
+
+    async def validate_configuration(self, config: Value) -> Answer:
+        call = messages.ValidateProviderConfig
+        request = call.Request(config=await self._configuration(config))
+        response = await self._link.call("ValidateProviderConfig", request, call.Response)
+        return Answer(RemoteObject(config), complaints_from(response.diagnostics))
+
+    async def configure(self, config: Value) -> Answer:
+        call = messages.ConfigureProvider
+        request = call.Request(
+            terraform_version=LANGUAGE_LEVEL,
+            config=await self._configuration(config),
+            client_capabilities=_CAPABILITIES,
+        )
+        response = await self._link.call("ConfigureProvider", request, call.Response)
+        self._configured = True
+        return Answer(complaints=complaints_from(response.diagnostics))
+
+    async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
+        codec = await self._codec(mode, type)
+        # On the wire the three calls are alike, but for the capabilities.
+        call = messages.ValidateResourceConfig
+        request = call.Request(
+            type_name=type,
+            config=codec.value(config),
+            client_capabilities=_CAPABILITIES if mode is Mode.MANAGED else None,
+        )
+        response = await self._link.call(_VALIDATIONS[mode], request, call.Response)
+        return Answer(complaints=complaints_from(response.diagnostics))
+
+    async def upgrade(self, type: str, stored: StoredObject) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        if stored.schema_version > codec.schema.version:
+            return codec.from_the_future("state", stored.schema_version, codec.schema.version)
+        call = messages.UpgradeResourceState
+        request = call.Request(
+            type_name=type,
+            version=stored.schema_version,
+            raw_state=codec.stored(stored.attributes, stored.schema_version),
+        )
+        response = await self._link.call("UpgradeResourceState", request, call.Response)
+        answer = codec.answer(response.diagnostics, response.upgraded_state, stored.private)
+        if stored.identity is None or answer.failed:
+            return answer
+        return await self._upgrade_identity(codec, stored.identity, answer)
+
+    async def _upgrade_identity(self, codec: ResourceCodec, stored: Identity, answer: Answer) -> Answer:
+        if stored.data is None or codec.identity_schema is None:
+            return answer
+        if stored.version > codec.identity_schema.version:
+            return codec.from_the_future("identity", stored.version, codec.identity_schema.version)
+        if stored.version == codec.identity_schema.version:
+            return replace(answer, object=replace(answer.object, identity=stored))
+        call = messages.UpgradeResourceIdentity
+        raw = messages.RawState(json=dumps(stored.data))
+        request = call.Request(type_name=codec.name, version=stored.version, raw_identity=raw)
+        response = await self._link.call("UpgradeResourceIdentity", request, call.Response)
+        complaints = [*answer.complaints, *complaints_from(response.diagnostics)]
+        identity = codec.read_identity(response.upgraded_identity, complaints)
+        return Answer(replace(answer.object, identity=identity), complaints)
+
+    async def read(
+        self, type: str, current: RemoteObject, meta: Value, *, channel: Channel | None = None
+    ) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        call = messages.ReadResource
+        request = call.Request(
+            type_name=type,
+            current_state=codec.value(current.value),
+            private=current.private,
+            current_identity=codec.identity(current.identity),
+            provider_meta=await self._meta(meta),
+            client_capabilities=_CAPABILITIES,
+        )
+        response = await self._link.call("ReadResource", request, call.Response)
+        return codec.answer(
+            response.diagnostics,
+            response.new_state,
+            response.private,
+            response.new_identity,
+            deferred=response.HasField("deferred"),
+        )
+
+    async def plan(
+        self,
+        type: str,
+        prior: RemoteObject,
+        proposed: Value,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
+    ) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        call = messages.PlanResourceChange
+        request = call.Request(
+            type_name=type,
+            prior_state=codec.value(prior.value),
+            prior_private=prior.private,
+            prior_identity=codec.identity(prior.identity),
+            proposed_new_state=codec.value(proposed),
+            config=codec.value(config),
+            provider_meta=await self._meta(meta),
+            client_capabilities=_CAPABILITIES,
+        )
+        response = await self._link.call("PlanResourceChange", request, call.Response)
+        answer = codec.answer(
+            response.diagnostics,
+            response.planned_state,
+            response.planned_private,
+            response.planned_identity,
+            deferred=response.HasField("deferred"),
+        )
+        paths = [path_from_message(each) for each in response.requires_replace]
+        return replace(answer, requires_replace=paths, legacy=response.legacy_type_system)
+
+    async def apply(
+        self,
+        type: str,
+        prior: Value,
+        planned: RemoteObject,
+        config: Value,
+        meta: Value,
+        *,
+        channel: Channel | None = None,
+    ) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        call = messages.ApplyResourceChange
+        request = call.Request(
+            type_name=type,
+            prior_state=codec.value(prior),
+            planned_state=codec.value(planned.value),
+            planned_private=planned.private,
+            planned_identity=codec.identity(planned.identity),
+            config=codec.value(config),
+            provider_meta=await self._meta(meta),
+        )
+        response = await self._link.call("ApplyResourceChange", request, call.Response)
+        answer = codec.answer(
+            response.diagnostics, response.new_state, response.private, response.new_identity
+        )
+        return replace(answer, legacy=response.legacy_type_system)
+
+    async def read_data(
+        self, type: str, config: Value, meta: Value, *, channel: Channel | None = None
+    ) -> Answer:
+        codec = await self._codec(Mode.DATA, type)
+        call = messages.ReadDataSource
+        request = call.Request(
+            type_name=type,
+            config=codec.value(config),
+            provider_meta=await self._meta(meta),
+            client_capabilities=_CAPABILITIES,
+        )
+        response = await self._link.call("ReadDataSource", request, call.Response)
+        return codec.answer(response.diagnostics, response.state, deferred=response.HasField("deferred"))
+
+    async def import_object(
+        self, type: str, id: str | None, identity: Value | None, *, channel: Channel | None = None
+    ) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        call = messages.ImportResourceState
+        request = call.Request(type_name=type, id=id, client_capabilities=_CAPABILITIES)
+        if id is None and identity is not None:
+            if codec.identity_schema is None:
+                return refusal("Resource has no identity", f"A {type} can only be imported by its id.")
+            wanted = encode(identity, codec.identity_schema.block.type, f"the identity of {type}")
+            request.identity.identity_data.CopyFrom(wanted)
+        return codec.imported(await self._link.call("ImportResourceState", request, call.Response))
+
+    async def move(self, source: ProviderSource, source_type: str, stored: StoredObject, type: str) -> Answer:
+        codec = await self._codec(Mode.MANAGED, type)
+        if not (await self._link.schemas()).catalog.moves:
+            return cannot_move(source_type, type)
+        call = messages.MoveResourceState
+        request = call.Request(
+            source_provider_address=str(source),
+            source_type_name=source_type,
+            source_schema_version=stored.schema_version,
+            source_state=messages.RawState(json=stored.attributes),
+            source_private=stored.private,
+            target_type_name=type,
+        )
+        if stored.identity and stored.identity.data is not None:
+            request.source_identity.json = dumps(stored.identity.data)
+            request.source_identity_schema_version = stored.identity.version
+        response = await self._link.call("MoveResourceState", request, call.Response)
+        return codec.existing(
+            codec.answer(
+                response.diagnostics, response.target_state, response.target_private, response.target_identity
+            ),
+            "a move",
+        )
+
+    async def open(self, type: str, config: Value) -> Answer:
+        codec = await self._codec(Mode.EPHEMERAL, type)
+        call = messages.OpenEphemeralResource
+        request = call.Request(type_name=type, config=codec.value(config), client_capabilities=_CAPABILITIES)
+        response = await self._link.call("OpenEphemeralResource", request, call.Response)
+        answer = codec.answer(
+            response.diagnostics, response.result, response.private, deferred=response.HasField("deferred")
+        )
+        return replace(answer, renew_at=_renew_at(response))
+
+    async def renew(self, type: str, private: bytes) -> Answer:
+        call = messages.RenewEphemeralResource
+        request = call.Request(type_name=type, private=private or None)
+        response = await self._link.call("RenewEphemeralResource", request, call.Response)
+        kept = RemoteObject(NULL, response.private if response.HasField("private") else private)
+        return Answer(kept, complaints_from(response.diagnostics), renew_at=_renew_at(response))
+
+    async def close_ephemeral(self, type: str, private: bytes) -> Answer:
+        call = messages.CloseEphemeralResource
+        request = call.Request(type_name=type, private=private or None)
+        response = await self._link.call("CloseEphemeralResource", request, call.Response)
+        return Answer(complaints=complaints_from(response.diagnostics))
+
+    async def functions(self) -> Mapping[str, ProviderFunction]:
+        from headway.providers.functions import load_functions
+
+        return await load_functions(self._link, configured=self._configured)
+
+    async def stop(self) -> None:
+        await self._link.stop()
+
+    async def close(self) -> None:
+        await self._link.close()
+
+    async def _configuration(self, config: Value) -> messages.DynamicValue:
+        return encode(
+            config, (await self.schema()).provider.type, f"the configuration of {self.source.short}"
+        )
+
+    async def _meta(self, meta: Value) -> messages.DynamicValue | None:
+        schema = (await self.schema()).meta
+        return None if schema is None else encode(meta, schema.type, "provider_meta")
+
+    async def _codec(self, mode: Mode, type: str) -> ResourceCodec:
+        if (mode, type) not in self._codecs:
+            schemas = await self._link.schemas()
+            known = schemas.provider.resources[mode]
+            if type not in known:
+                detail = f'The provider {self.source.short} has no {mode} resource type "{type}".'
+                raise error("Invalid resource type", detail + did_you_mean(type, known))
+            identity = schemas.identities.get(type) if mode is Mode.MANAGED else None
+            self._codecs[mode, type] = ResourceCodec(self.source, type, known[type], identity)
+        return self._codecs[mode, type]
+
+
+def _renew_at(
+    response: messages.OpenEphemeralResource.Response | messages.RenewEphemeralResource.Response,
+) -> float | None:
+    return (
+        response.renew_at.seconds + response.renew_at.nanos / 1e9 if response.HasField("renew_at") else None
+    )
