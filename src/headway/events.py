@@ -73,9 +73,55 @@ class ProvisionerOutput(Struct, frozen=True):
     line: str
 
 
+class WaitingForLock(Struct, frozen=True):
+    holder: str
+
+
+class LongestChain(Struct, frozen=True):
+    """The last event of an apply: the operations that set its length, each of which waited for the one before."""
+
+    seconds: float
+    """Of the whole apply."""
+    operations: tuple[Finished | Failed, ...]
+
+
 class Stopping(Struct, frozen=True):
     """We were asked to stop: nothing new starts, and what runs is asked to end."""
 
 
-Event: TypeAlias = Started | Finished | Failed | StatusChanged | ProvisionerOutput | Stopping
+class DownloadStarted(Struct, frozen=True):
+    """It comes again if a download has to start over. Several may be under way."""
+
+    name: str
+    """What is being fetched: `hashicorp/aws v6.46.0`, `module.network`."""
+    origin: str
+    """Where from, without credentials."""
+    attempt: int = 1
+
+
+class DownloadAdvanced(Struct, frozen=True):
+    name: str
+    received: int
+    total: int | None
+    """In bytes, if the server said."""
+
+
+class DownloadEnded(Struct, frozen=True):
+    """Whether it failed, and why, comes with the result."""
+
+    name: str
+
+
+Download: TypeAlias = DownloadStarted | DownloadAdvanced | DownloadEnded
+Event: TypeAlias = (
+    Started
+    | Finished
+    | Failed
+    | StatusChanged
+    | ProvisionerOutput
+    | WaitingForLock
+    | LongestChain
+    | Stopping
+    | Download
+)
 Listener: TypeAlias = Callable[[Event], None]
