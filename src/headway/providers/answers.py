@@ -14,7 +14,7 @@ from headway.protocol.values import path_from_message, value_from_message, value
 from headway.providers.interface import Answer, Complaint, RemoteObject, refusal
 from headway.schema.model import ResourceSchema
 from headway.state.model import Identity
-from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value
+from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value, is_known
 from headway.values.json import Data, dumps, from_data, loads, to_data
 
 
@@ -82,12 +82,12 @@ class ResourceCodec:
         complaints = complaints_from(diagnostics)
         if deferred:
             complaints.append(
-                self._bug("Provider deferred its answer", "put off its answer, which is not allowed")
+                self.bug("Provider deferred its answer", "put off its answer, which is not allowed")
             )
         try:
             found = value_from_message(value, self._type)
         except MisfitError as misfit:
-            bug = self._bug(
+            bug = self.bug(
                 "Provider returned an invalid value", f"returned what does not fit its schema ({misfit})"
             )
             if not Answer(complaints=complaints).failed:
@@ -95,6 +95,48 @@ class ResourceCodec:
             return Answer(RemoteObject(Null(self._type)), [*complaints, bug])
         known_as = None if identity is None else self.read_identity(identity, complaints)
         return Answer(RemoteObject(found, private, known_as), complaints)
+
+    def refreshed(self, response: messages.ReadResource.Response) -> Answer:
+        return self.answer(
+            response.diagnostics,
+            response.new_state,
+            response.private,
+            response.new_identity,
+            deferred=response.HasField("deferred"),
+        )
+
+    def planned(self, response: messages.PlanResourceChange.Response) -> Answer:
+        answer = self.answer(
+            response.diagnostics,
+            response.planned_state,
+            response.planned_private,
+            response.planned_identity,
+            deferred=response.HasField("deferred"),
+        )
+        paths = [path_from_message(each) for each in response.requires_replace]
+        return replace(answer, requires_replace=paths, legacy=response.legacy_type_system)
+
+    def applied(self, response: messages.ApplyResourceChange.Response) -> Answer:
+        answer = self.answer(
+            response.diagnostics, response.new_state, response.private, response.new_identity
+        )
+        return replace(answer, legacy=response.legacy_type_system)
+
+    def data(self, response: messages.ReadDataSource.Response) -> Answer:
+        return self.answer(response.diagnostics, response.state, deferred=response.HasField("deferred"))
+
+    def checkpoint(
+        self, state: messages.DynamicValue, private: bytes, identity: messages.ResourceIdentityData
+    ) -> RemoteObject:
+        """Raises unless it can be stored."""
+        answer = self.answer((), state, private, identity)
+        if isinstance(answer.object.value, Null) or not is_known(answer.object.value):
+            answer = _with(
+                answer, self.bug("Invalid checkpoint", "sent a checkpoint that is null or unknown")
+            )
+        if answer.failed:
+            raise error(answer.complaints[0].summary, answer.complaints[0].detail)
+        return answer.object
 
     def imported(self, response: messages.ImportResourceState.Response) -> Answer:
         found = [each for each in response.imported_resources if each.type_name == self.name]
@@ -119,7 +161,7 @@ class ResourceCodec:
         """The answer, failed if it has no object, which would otherwise be taken for one that is gone."""
         if answer.failed or not isinstance(answer.object.value, Null):
             return answer
-        return _with(answer, self._bug("Provider returned no object", f"answered {occasion} with nothing"))
+        return _with(answer, self.bug("Provider returned no object", f"answered {occasion} with nothing"))
 
     def read_identity(
         self, message: messages.ResourceIdentityData, complaints: list[Complaint]
@@ -133,7 +175,7 @@ class ResourceCodec:
                 return Identity(self.identity_schema.version, to_data(value))
         except ValueError as misfit:
             what = f"returned an identity that does not fit its schema ({misfit})"
-            complaints.append(self._bug("Provider returned an invalid identity", what))
+            complaints.append(self.bug("Provider returned an invalid identity", what))
         return None
 
     def from_the_future(self, part: str, stored: int, current: int) -> Answer:
@@ -144,7 +186,7 @@ class ResourceCodec:
         summary = "Resource instance managed by newer provider version"
         return refusal(summary, detail)
 
-    def _bug(self, summary: str, what: str) -> Complaint:
+    def bug(self, summary: str, what: str) -> Complaint:
         detail = f"For {self.name}, the provider {self.source.short} {what}. This is a bug in the provider."
         return Complaint(Severity.ERROR, summary, detail)
 

@@ -18,7 +18,7 @@ import msgspec
 
 from headway.providers.catalog import Catalog
 
-FORMAT = 2
+FORMAT = 3
 """Goes up with every change to `Catalog` or to what its messages mean."""
 MAX_FILES = 400
 _PATIENCE_SECONDS = 15

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeVar
@@ -35,6 +36,8 @@ class Catalog(Struct, frozen=True):
     schema_call_optional: bool
     moves: bool = False
     functions: dict[str, bytes] = {}
+    extended: frozenset[str] = frozenset()
+    """The calls that it also takes over headway's extension to the protocol."""
 
 
 class Schemas(Struct, frozen=True):
@@ -51,14 +54,10 @@ async def ask_for_schema(connection: Connection) -> messages.GetProviderSchema.R
 
 
 async def fetch_catalog(connection: Connection, source: ProviderSource) -> Catalog:
-    from headway.providers.connection import UnimplementedError
-
     described = await ask_for_schema(connection)
-    call = messages.GetResourceIdentitySchemas
-    try:
-        identities = await connection.call("GetResourceIdentitySchemas", call.Request(), call.Response)
-    except UnimplementedError:
-        identities = call.Response()
+    identities, extended = await asyncio.gather(
+        _ask_for_identities(connection), _ask_for_extension(connection)
+    )
     for complaint in complaints_from([*described.diagnostics, *identities.diagnostics]):
         if complaint.severity is Severity.ERROR:
             detail = f"The provider {source.short} said: {complaint.summary}\n\n{complaint.detail}"
@@ -77,7 +76,26 @@ async def fetch_catalog(connection: Connection, source: ProviderSource) -> Catal
         schema_call_optional=described.server_capabilities.get_provider_schema_optional,
         moves=described.server_capabilities.move_resource_state,
         functions=_compress_each(described.functions),
+        extended=extended,
     )
+
+
+async def _ask_for_identities(connection: Connection) -> messages.GetResourceIdentitySchemas.Response:
+    from headway.providers.connection import UnimplementedError
+
+    call = messages.GetResourceIdentitySchemas
+    try:
+        return await connection.call("GetResourceIdentitySchemas", call.Request(), call.Response)
+    except UnimplementedError:
+        return call.Response()
+
+
+async def _ask_for_extension(connection: Connection) -> frozenset[str]:
+    if connection.protocol < 6:
+        return frozenset()
+    from headway.providers.extension import extended_calls
+
+    return await extended_calls(connection)
 
 
 def _compress(message: Message) -> bytes:

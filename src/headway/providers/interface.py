@@ -56,7 +56,7 @@ class Channel(Protocol):
         """Cheap, however often it is called. The engine cleans and masks the text."""
 
     def lend(self) -> None:
-        """The operation only waits from now on, so another may have its slot."""
+        """The operation only waits from now on, so another may have its slot. It may end without one."""
 
     async def reclaim(self) -> None:
         """Returns once the operation has a slot again."""

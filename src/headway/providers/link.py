@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
     from headway.providers.connection import Connection, Response
-
-_STOP_SECONDS = 10
 
 
 class Link:
@@ -36,9 +33,7 @@ class Link:
     async def stop(self) -> None:
         if self._connection and not self._unusable:
             call = messages.StopProvider
-            with suppress(HeadwayError, TimeoutError):
-                async with asyncio.timeout(_STOP_SECONDS):
-                    await self._connection.call("StopProvider", call.Request(), call.Response)
+            await self._connection.call("StopProvider", call.Request(), call.Response)
 
     async def close(self) -> None:
         self.kill()
@@ -67,10 +62,11 @@ class Link:
         return await fetch_catalog(await self.connect(), self.source)
 
     async def call(self, name: str, request: Message, response: type[Response]) -> Response:
-        connection = self._connection if self._connection and not self._unusable else await self.connect()
-        return await connection.call(name, request, response)
+        return await (await self.connect()).call(name, request, response)
 
     async def connect(self) -> Connection:
+        if self._connection and not self._unusable:
+            return self._connection
         # gRPC is slow to import, and the process boots meanwhile.
         from headway.providers.connection import Connection
 

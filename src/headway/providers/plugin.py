@@ -1,13 +1,21 @@
 """A provider that is a process of our own."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headway.addresses import ProviderSource
 from headway.providers.cache import cache_file
+from headway.providers.inference.rules import Rule, rule_for
 from headway.providers.link import Link
+from headway.providers.logs import quiet_settings, wanted_level
 from headway.providers.process import PluginProcess
 from headway.providers.remote import RemoteProvider
+
+if TYPE_CHECKING:
+    from headway.providers.inference.attribution import Inference
 
 
 class PluginProvider(RemoteProvider):
@@ -23,8 +31,13 @@ class PluginProvider(RemoteProvider):
     ) -> None:
         # With arguments the file is an interpreter, which stays the same while the provider changes.
         remembered = None if arguments else cache_file(executable, environment)
-        self._process = PluginProcess(executable, source, directory, environment, arguments)
-        super().__init__(Link(self._process, remembered))
+        rule = rule_for(source, environment)
+        inference = _inference(rule) if rule else None
+        if not wanted_level(environment):
+            environment = {**environment, **quiet_settings(source, rule.level if rule else None)}
+        listener = inference.hear if inference else None
+        self._process = PluginProcess(executable, source, directory, environment, arguments, listener)
+        super().__init__(Link(self._process, remembered), inference)
 
     @property
     def pid(self) -> int:
@@ -33,3 +46,9 @@ class PluginProvider(RemoteProvider):
     def kill(self) -> None:
         """End the process now. Needs no event loop."""
         self._link.kill()
+
+
+def _inference(rule: Rule) -> Inference:
+    from headway.providers.inference.attribution import Inference
+
+    return Inference(rule)

@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,14 +16,14 @@ from headway.diagnostics import HeadwayError, error, unsupported
 from headway.protocol.messages import VERSIONS
 from headway.protocol.process_group import ProcessGroup
 from headway.providers.host import Handshake, unix_target
+from headway.providers.logs import ProviderLog, wanted_level
 from headway.providers.panic import how_it_ended, panic_trace
+from headway.providers.stderr import Listener, StderrReader
 
 HANDSHAKE_SECONDS = 60
 _MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
-_SDK_LOGS = ("", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX")
 _MAX_TEMPORARY_PATH = 64
 """A socket's path may have 103 bytes on macOS. This leaves room for our directory and the socket's name."""
-_KEPT_STDERR_BYTES = 1 << 20
 
 
 class PluginProcess:
@@ -37,6 +36,7 @@ class PluginProcess:
         directory: Path,
         environment: Mapping[str, str],
         arguments: Sequence[str] = (),
+        listener: Listener | None = None,
     ) -> None:
         self.source = source
         self._executable = executable.absolute()
@@ -44,14 +44,17 @@ class PluginProcess:
         self._greeting = b""
         self._greeted = threading.Event()
         self._killing = threading.Lock()
-        self._stderr_tail: deque[bytes] = deque()
+        level = wanted_level(environment)
+        self._log = ProviderLog(source, level, environment.get("TF_LOG_PATH")) if level else None
         try:
             self._spawn(arguments, directory, environment)
         except OSError as fault:
+            if self._log:
+                self._log.close()
             raise self._failed_to_start(_why_it_cannot_run(fault, self._executable)) from None
         threading.Thread(target=self._drain_stdout, daemon=True).start()
-        self._stderr_reader = threading.Thread(target=self._drain_stderr, daemon=True)
-        self._stderr_reader.start()
+        assert self._child.stderr
+        self._stderr = StderrReader(self._child.stderr, listener, self._log)
 
     def _spawn(self, arguments: Sequence[str], directory: Path, environment: Mapping[str, str]) -> None:
         self._scratch = _private_directory(environment)
@@ -63,7 +66,7 @@ class PluginProcess:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=directory,
-                env=_plugin_environment(environment, self.source, self._scratch),
+                env=_plugin_environment(environment, self._scratch),
                 process_group=self._group.id,
                 bufsize=0,
             )
@@ -120,7 +123,7 @@ class PluginProcess:
         except subprocess.TimeoutExpired:
             return False
         self.kill()
-        self._stderr_reader.join(1)
+        self._stderr.finish()
         return True
 
     def crash(self) -> HeadwayError:
@@ -142,6 +145,8 @@ class PluginProcess:
                 with suppress(OSError):
                     self._stray_socket.unlink()
                 self._stray_socket = None
+        if self._log:
+            self._stderr.finish()
 
     def _ending(self) -> str:
         if self._group.wanted_terminal:
@@ -151,7 +156,7 @@ class PluginProcess:
         )
 
     def _trace(self) -> str:
-        return panic_trace(b"".join(self._stderr_tail.copy()).decode(errors="replace"))
+        return panic_trace(self._stderr.tail())
 
     def _failed_to_start(self, cause: str, more: str = "") -> HeadwayError:
         detail = f"Could not start {self.source.short} from {self._executable}: {cause}.\n\n{more}"
@@ -165,17 +170,6 @@ class PluginProcess:
             while pipe.read(65536):
                 pass
 
-    def _drain_stderr(self) -> None:
-        """A full pipe would block the provider. The end is kept, since a panic may be in it."""
-        assert self._child.stderr
-        kept = 0
-        with self._child.stderr as pipe:
-            while chunk := pipe.read(65536):
-                self._stderr_tail.append(chunk)
-                kept += len(chunk)
-                while kept > _KEPT_STDERR_BYTES:
-                    kept -= len(self._stderr_tail.popleft())
-
 
 def _private_directory(environment: Mapping[str, str]) -> str:
     """A new directory that only this user can enter, since credentials pass through the socket in it."""
@@ -184,14 +178,12 @@ def _private_directory(environment: Mapping[str, str]) -> str:
     return tempfile.mkdtemp(prefix="headway-", dir=parent if usable else "/tmp")
 
 
-def _plugin_environment(inherited: Mapping[str, str], source: ProviderSource, scratch: str) -> dict[str, str]:
+def _plugin_environment(inherited: Mapping[str, str], scratch: str) -> dict[str, str]:
     # If we ourselves run under a plugin, its host's settings must not reach ours.
     foreign = ("PLUGIN_CLIENT_CERT", "PLUGIN_MULTIPLEX_GRPC", "PLUGIN_UNIX_SOCKET_GROUP")
     return {
         "GOGC": "400",
         **{name: text for name, text in inherited.items() if name not in foreign},
-        **{f"TF_LOG_SDK{part}": "OFF" for part in _SDK_LOGS},
-        f"TF_LOG_PROVIDER_{source.type.upper().replace('-', '_')}": "OFF",
         "TF_PLUGIN_MAGIC_COOKIE": _MAGIC_COOKIE,
         "PLUGIN_PROTOCOL_VERSIONS": ",".join(map(str, VERSIONS)),
         "PLUGIN_UNIX_SOCKET_DIR": scratch,

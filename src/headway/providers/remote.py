@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from headway.addresses import Mode, ProviderSource
-from headway.diagnostics import did_you_mean, error
+from headway.diagnostics import HeadwayError, did_you_mean, error
 from headway.protocol import messages
-from headway.protocol.values import path_from_message
 from headway.providers.answers import ResourceCodec, complaints_from, encode
 from headway.providers.interface import Answer, Channel, Provider, RemoteObject, cannot_move, refusal
 from headway.providers.link import Link
+from headway.providers.operations import Operations
 from headway.schema.model import ProviderFunction, ProviderSchema
 from headway.state.model import Identity, StoredObject
 from headway.values import NULL, Value
 from headway.values.json import dumps
 from headway.version import LANGUAGE_LEVEL
 
+if TYPE_CHECKING:
+    from headway.providers.inference.attribution import Inference
+
+_STOP_SECONDS = 10
 _CAPABILITIES = {"write_only_attributes_allowed": True}
 _VALIDATIONS = {
     Mode.MANAGED: "ValidateResourceConfig",
@@ -30,9 +37,10 @@ _VALIDATIONS = {
 class RemoteProvider(Provider):
     """Making one needs no event loop. Every call after that must be made in one and the same loop."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, inference: Inference | None = None) -> None:
         self.source = link.source
         self._link = link
+        self._operations = Operations(link, inference)
         self._configured = False
         self._codecs: dict[tuple[Mode, str], ResourceCodec] = {}
 
@@ -109,17 +117,9 @@ class RemoteProvider(Provider):
             current_state=codec.value(current.value),
             private=current.private,
             current_identity=codec.identity(current.identity),
-            provider_meta=await self._meta(meta),
             client_capabilities=_CAPABILITIES,
         )
-        response = await self._link.call("ReadResource", request, call.Response)
-        return codec.answer(
-            response.diagnostics,
-            response.new_state,
-            response.private,
-            response.new_identity,
-            deferred=response.HasField("deferred"),
-        )
+        return await self._operations.run(codec, request, call.Response, codec.refreshed, meta, channel)
 
     async def plan(
         self,
@@ -140,19 +140,9 @@ class RemoteProvider(Provider):
             prior_identity=codec.identity(prior.identity),
             proposed_new_state=codec.value(proposed),
             config=codec.value(config),
-            provider_meta=await self._meta(meta),
             client_capabilities=_CAPABILITIES,
         )
-        response = await self._link.call("PlanResourceChange", request, call.Response)
-        answer = codec.answer(
-            response.diagnostics,
-            response.planned_state,
-            response.planned_private,
-            response.planned_identity,
-            deferred=response.HasField("deferred"),
-        )
-        paths = [path_from_message(each) for each in response.requires_replace]
-        return replace(answer, requires_replace=paths, legacy=response.legacy_type_system)
+        return await self._operations.run(codec, request, call.Response, codec.planned, meta, channel)
 
     async def apply(
         self,
@@ -173,13 +163,8 @@ class RemoteProvider(Provider):
             planned_private=planned.private,
             planned_identity=codec.identity(planned.identity),
             config=codec.value(config),
-            provider_meta=await self._meta(meta),
         )
-        response = await self._link.call("ApplyResourceChange", request, call.Response)
-        answer = codec.answer(
-            response.diagnostics, response.new_state, response.private, response.new_identity
-        )
-        return replace(answer, legacy=response.legacy_type_system)
+        return await self._operations.run(codec, request, call.Response, codec.applied, meta, channel)
 
     async def read_data(
         self, type: str, config: Value, meta: Value, *, channel: Channel | None = None
@@ -189,11 +174,9 @@ class RemoteProvider(Provider):
         request = call.Request(
             type_name=type,
             config=codec.value(config),
-            provider_meta=await self._meta(meta),
             client_capabilities=_CAPABILITIES,
         )
-        response = await self._link.call("ReadDataSource", request, call.Response)
-        return codec.answer(response.diagnostics, response.state, deferred=response.HasField("deferred"))
+        return await self._operations.run(codec, request, call.Response, codec.data, meta, channel)
 
     async def import_object(
         self, type: str, id: str | None, identity: Value | None, *, channel: Channel | None = None
@@ -206,7 +189,7 @@ class RemoteProvider(Provider):
                 return refusal("Resource has no identity", f"A {type} can only be imported by its id.")
             wanted = encode(identity, codec.identity_schema.block.type, f"the identity of {type}")
             request.identity.identity_data.CopyFrom(wanted)
-        return codec.imported(await self._link.call("ImportResourceState", request, call.Response))
+        return await self._operations.run(codec, request, call.Response, codec.imported, NULL, channel)
 
     async def move(self, source: ProviderSource, source_type: str, stored: StoredObject, type: str) -> Answer:
         codec = await self._codec(Mode.MANAGED, type)
@@ -261,7 +244,10 @@ class RemoteProvider(Provider):
         return await load_functions(self._link, configured=self._configured)
 
     async def stop(self) -> None:
-        await self._link.stop()
+        with suppress(HeadwayError, TimeoutError):
+            async with asyncio.timeout(_STOP_SECONDS):
+                # Giving up on a send would cancel its whole call, and lose the result.
+                await asyncio.gather(asyncio.shield(self._operations.cancel()), self._link.stop())
 
     async def close(self) -> None:
         await self._link.close()
@@ -270,10 +256,6 @@ class RemoteProvider(Provider):
         return encode(
             config, (await self.schema()).provider.type, f"the configuration of {self.source.short}"
         )
-
-    async def _meta(self, meta: Value) -> messages.DynamicValue | None:
-        schema = (await self.schema()).meta
-        return None if schema is None else encode(meta, schema.type, "provider_meta")
 
     async def _codec(self, mode: Mode, type: str) -> ResourceCodec:
         if (mode, type) not in self._codecs:

@@ -1,0 +1,83 @@
+"""A provider's own log: how much of it is asked for, and where it goes when the user wants to see it."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from headway.addresses import ProviderSource
+from headway.diagnostics import error
+
+_LEVELS = {"TRACE": 0, "DEBUG": 1, "INFO": 2, "WARN": 3, "ERROR": 4}
+_SDK_PARTS = ("", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX")
+_LEVEL_IN_TEXT = rf"(?:[\d/:. ]*)\[({'|'.join(_LEVELS)})\] ?"
+_CONTROLS = r"[\x00-\x08\x0a-\x1f\x7f-\x9f]"
+
+
+def wanted_level(environment: Mapping[str, str]) -> str | None:
+    level = (environment.get("TF_LOG_PROVIDER") or environment.get("TF_LOG") or "OFF").upper()
+    return None if level == "OFF" else level
+
+
+def quiet_settings(source: ProviderSource, level: str | None = None) -> dict[str, str]:
+    """Variables that turn a provider's costly logs off. With a level, what inference reads stays on."""
+    settings = {f"TF_LOG_SDK{part}": "OFF" for part in _SDK_PARTS}
+    settings[f"TF_LOG_PROVIDER_{source.type.upper().replace('-', '_')}"] = level or "OFF"
+    return settings | {"TF_LOG_SDK_PROTO": "TRACE"} if level else settings
+
+
+class ProviderLog:
+    """Appends to `TF_LOG_PATH`, or to stderr. Raises `HeadwayError` if the file cannot be opened."""
+
+    def __init__(self, source: ProviderSource, level: str, path: str | None) -> None:
+        self._module = f"provider.{source.type}"
+        self._as_json = level == "JSON"
+        self._threshold = _LEVELS.get(level, 0)
+        try:
+            flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+            self._descriptor = os.open(path, flags, 0o600) if path else os.dup(2)
+        except OSError as fault:
+            raise error("Cannot open the log file", f"TF_LOG_PATH is {path!r}: {fault.strerror}.") from None
+
+    def hear(self, lines: Iterable[bytes]) -> None:
+        entries = (self._entry(line.decode(errors="replace")) for line in lines if line.strip())
+        wanted = (each for each in entries if _LEVELS.get(each["@level"].upper(), 0) >= self._threshold)
+        data = "".join(f"{_json(each) if self._as_json else _text(each)}\n" for each in wanted).encode()
+        # A full disk must not stop the reading, which would block the provider in the middle of a change.
+        with suppress(OSError):
+            while data:
+                data = data[os.write(self._descriptor, data) :]
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+    def _entry(self, line: str) -> dict[str, Any]:
+        try:
+            fields = msgspec.json.decode(line, type=dict[str, Any])
+        except (msgspec.DecodeError, RecursionError):
+            fields = {}
+        if not isinstance(fields.get("@level"), str):
+            named = re.match(_LEVEL_IN_TEXT, line)
+            level, message = (named[1], line[named.end() :]) if named else ("DEBUG", line)
+            fields = {"@level": level.lower(), "@message": message}
+        now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+        inner = f".{fields['@module']}" if "@module" in fields else ""
+        return {"@timestamp": now, "@message": "", **fields, "@module": self._module + inner}
+
+
+def _json(value: object) -> str:
+    return _escaped(msgspec.json.encode(value).decode())
+
+
+def _text(entry: Mapping[str, Any]) -> str:
+    heading = f"{entry['@timestamp']} [{entry['@level'].upper()}] {entry['@module']}: {entry['@message']}"
+    pairs = "".join(f" {name}={_json(value)}" for name, value in entry.items() if not name.startswith("@"))
+    return _escaped(f"{heading}:{pairs}" if pairs else heading)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
