@@ -1,47 +1,52 @@
 """`module` blocks."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 from headway.addresses import quote
 from headway.config import grammar, literals
 from headway.config.model import LocalProvider, Module, ModuleCall
 from headway.config.section import Section, duplicate
-from headway.diagnostics import Diagnostics, Range, did_you_mean, error, unsupported
-from headway.hcl import Block, Expression
+from headway.diagnostics import Diagnostics, Range, did_you_mean, error
+from headway.hcl import Block, Expression, constant
+from headway.values import Null
+
+_Passed: TypeAlias = Mapping[LocalProvider, tuple[LocalProvider, Expression | None]]
 
 
 def read_call(blocks: Sequence[Block], problems: Diagnostics) -> ModuleCall:
     name, range = blocks[0].labels[0], blocks[0].range
     section = Section(grammar.MODULE, [block.body for block in blocks], problems)
-    section.lifecycle(grammar.MODULE_LIFECYCLE)
-    providers: Mapping[LocalProvider, LocalProvider] = {}
+    lifecycle = section.lifecycle(grammar.MODULE_LIFECYCLE)
+    passed: _Passed = {}
     for layer in section.layers:
         if "providers" in layer.attributes:
             with problems.gathering():
                 # As with the peers, an empty map in an override takes nothing back.
-                providers = _providers(layer.attributes["providers"].expression, problems) or providers
+                passed = _providers(layer.attributes["providers"].expression, problems) or passed
+    given = {name: each.expression for name in ("source", "version") if (each := section.arguments.get(name))}
+    computed = {name: each for name, each in given.items() if each.traversals() or each.calls()}
     return ModuleCall(
-        repetition=section.repetition(),
+        repetition=section.repetition(lifecycle),
         depends_on=section.depends_on(),
         name=literals.identifier(name, "module name", range),
         range=range,
-        source=_source(section.arguments["source"].expression),
+        source="" if "source" in computed else literals.text(given["source"]),
+        version="" if "version" in computed else _version(given.get("version")),
+        computed=computed,
         arguments=section.rest.attributes(),
-        providers=providers,
+        providers={inner: outer for inner, (outer, _) in passed.items()},
+        provider_keys={inner: key for inner, (_, key) in passed.items() if key},
     )
 
 
-def _source(expression: Expression) -> str:
-    if expression.traversals() or expression.calls():
-        raise unsupported("variables or functions in a module's source", expression.range)
-    source = literals.text(expression)
-    if not source.startswith(("./", "../", ".\\", "..\\")):
-        way_out = 'Only local modules can be called, and their source starts with "./" or "../".'
-        raise unsupported("remote module sources", expression.range, way_out)
-    return source
+def _version(expression: Expression | None) -> str:
+    if expression is None or isinstance(constant(expression), Null):
+        return ""
+    return literals.constraints(expression)
 
 
-def _providers(expression: Expression, problems: Diagnostics) -> dict[LocalProvider, LocalProvider]:
+def _providers(expression: Expression, problems: Diagnostics) -> _Passed:
     pairs = expression.as_map()
     if pairs is None:
         detail = "A map written out in braces is required, such as { aws = aws.west }."
@@ -52,7 +57,7 @@ def _providers(expression: Expression, problems: Diagnostics) -> dict[LocalProvi
             inner = literals.provider_reference(key, problems)
             if inner in places:
                 raise duplicate(f"provider {inner}", key.range, places[inner])
-            places[inner], passed[inner] = key.range, literals.provider_reference(value, problems)
+            places[inner], passed[inner] = key.range, literals.keyed_provider(value, problems)
     return passed
 
 

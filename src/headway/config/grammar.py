@@ -15,6 +15,7 @@ class Refusal(Struct, frozen=True):
     """Those of a block. An argument has `None`."""
     unless_false: bool = False
     """The argument asks for nothing when it is false."""
+    way_out: str = ""
 
 
 class Grammar(Struct, frozen=True, dict=True):
@@ -38,8 +39,8 @@ ESCAPE = "_"
 """What this block holds goes to the provider or the module, even if the language has a use for its name."""
 
 
-def _block(type: str, *labels: str) -> dict[str, Refusal]:
-    return {type: Refusal(f'"{type}" blocks', labels)}
+def _block(type: str, *labels: str, way_out: str = "") -> dict[str, Refusal]:
+    return {type: Refusal(f'"{type}" blocks', labels, way_out=way_out)}
 
 
 def _argument(name: str, where: str, *, unless_false: bool = False) -> dict[str, Refusal]:
@@ -56,76 +57,57 @@ FILE = Grammar(
         "module": ("name",),
         "resource": ("type", "name"),
         "data": ("type", "name"),
+        "ephemeral": ("type", "name"),
+        "check": ("name",),
+        "moved": (),
+        "removed": (),
+        "import": (),
     },
-    refused={
-        **_block("moved"),
-        **_block("removed"),
-        **_block("import"),
-        **_block("check", "name"),
-        **_block("ephemeral", "type", "name"),
-        **_block("action", "type", "name"),
-    },
+    refused=_block("action", "type", "name"),
 )
+
+_COMPARE = '"headway compare" can still plan here, with the state that Terraform or OpenTofu reads for it.'
 
 TERRAFORM = Grammar(
     optional=("required_version", "language"),
-    blocks={"required_providers": (), "provider_meta": ("provider",)},
+    blocks={"required_providers": (), "provider_meta": ("provider",), "backend": ("type",)},
     refused={
-        **_block("backend", "type"),
-        **_block("cloud"),
-        **_block("state_store", "type"),
-        **_block("encryption"),
+        **_block("cloud", way_out=_COMPARE),
+        **_block("state_store", "type", way_out=_COMPARE),
+        **_block("encryption", way_out=_COMPARE),
         **_argument("experiments", "in a terraform block"),
     },
 )
 
-PROVIDER = Grammar(
-    optional=("alias", "version", "count", "depends_on", "source"),
-    refused=_argument("for_each", "on a provider"),
-    open=True,
-)
+PROVIDER = Grammar(optional=("alias", "version", "for_each", "count", "depends_on", "source"), open=True)
 
 VARIABLE = Grammar(
-    optional=("type", "default", "description", "sensitive", "nullable"),
+    optional=("type", "default", "description", "sensitive", "nullable", "ephemeral", "deprecated", "const"),
     blocks={"validation": ()},
-    refused={
-        **_argument("ephemeral", "on a variable", unless_false=True),
-        **_argument("const", "on a variable", unless_false=True),
-        **_argument("deprecated", "on a variable"),
-    },
 )
 
 CONDITION = Grammar(required=("condition", "error_message"))
 
 OUTPUT = Grammar(
     required=("value",),
-    optional=("description", "sensitive", "depends_on"),
-    refused={
-        **_block("precondition"),
-        **_argument("ephemeral", "on an output", unless_false=True),
-        **_argument("deprecated", "on an output"),
-        **_argument("type", "on an output"),
-    },
+    optional=("description", "sensitive", "depends_on", "ephemeral", "deprecated"),
+    blocks={"precondition": ()},
+    refused=_argument("type", "on an output"),
 )
 
 MODULE = Grammar(
     required=("source",),
-    optional=("count", "for_each", "depends_on", "providers"),
+    optional=("version", "count", "for_each", "depends_on", "providers"),
     blocks={"lifecycle": ()},
-    refused={
-        **_argument("version", "on a module call"),
-        **_argument("ignore_nested_deprecations", "on a module call", unless_false=True),
-    },
+    refused=_argument("ignore_nested_deprecations", "on a module call", unless_false=True),
     open=True,
 )
 
-MODULE_LIFECYCLE = Grammar(refused=_argument("enabled", "in a lifecycle block"))
+MODULE_LIFECYCLE = Grammar(optional=("enabled",))
 
 DATA = Grammar(optional=("count", "for_each", "depends_on", "provider"), blocks={"lifecycle": ()}, open=True)
 
-DATA_LIFECYCLE = Grammar(
-    refused={**MODULE_LIFECYCLE.refused, **_block("precondition"), **_block("postcondition")}
-)
+DATA_LIFECYCLE = Grammar(optional=("enabled",), blocks={"precondition": (), "postcondition": ()})
 
 RESOURCE = Grammar(
     optional=DATA.optional,
@@ -135,14 +117,26 @@ RESOURCE = Grammar(
 )
 
 RESOURCE_LIFECYCLE = Grammar(
-    optional=("create_before_destroy", "ignore_changes"),
-    refused={
-        **DATA_LIFECYCLE.refused,
-        **_block("action_trigger"),
-        **_argument("prevent_destroy", "in a lifecycle block", unless_false=True),
-        **_argument("replace_triggered_by", "in a lifecycle block"),
-    },
+    optional=(
+        "enabled",
+        "create_before_destroy",
+        "prevent_destroy",
+        "ignore_changes",
+        "replace_triggered_by",
+    ),
+    blocks=DATA_LIFECYCLE.blocks,
+    refused=_block("action_trigger"),
 )
+
+CHECK = Grammar(blocks={"assert": (), "data": ("type", "name")})
+
+MOVED = Grammar(required=("from", "to"))
+
+REMOVED = Grammar(required=("from",), blocks=RESOURCE.blocks, refused=RESOURCE.refused)
+
+REMOVED_LIFECYCLE = Grammar(optional=("destroy",))
+
+IMPORT = Grammar(required=("to",), optional=("id", "identity", "for_each", "provider"))
 
 PROVISIONER = Grammar(optional=("when", "on_failure"), refused=_block("connection"), open=True)
 

@@ -26,7 +26,7 @@ from headway.diagnostics import (
     warning,
 )
 from headway.hcl import Attribute, Expression, constant, parse_expression, parse_file, read_source
-from headway.values import BOOL, NUMBER, SENSITIVE, STRING, Null, Value, mark, unmark
+from headway.values import BOOL, EPHEMERAL, NUMBER, SENSITIVE, STRING, Null, Value, mark, unmark
 from headway.values.convert import ConversionError
 
 
@@ -66,8 +66,13 @@ def gather_inputs(
     environment: Mapping[str, str],
     arguments: Sequence[Assignment | VariableFile],
     ask: Callable[[Variable], str] | None,
+    *,
+    require_all: bool = True,
 ) -> tuple[dict[str, Input], list[Diagnostic]]:
-    """The values that are given, and warnings. `ask` is called for each required variable that has none."""
+    """The values that are given, and warnings. `ask` is called for each required variable that has none.
+
+    Early evaluation needs only some of the variables, and so passes `require_all=False`.
+    """
     variables, problems = module.variables, Diagnostics()
     keys = {name: f"TF_VAR_{name}" for name in variables}
     offers = {name: _Offer(environment[key], key) for name, key in keys.items() if key in environment}
@@ -87,7 +92,7 @@ def gather_inputs(
             inputs[name] = _read(variables[name], offer)
     # What seems to be missing may be in a file that could not be read.
     missing = [name for name, each in variables.items() if each.default is None and name not in offers]
-    for name in sorted(missing) if complete else ():
+    for name in sorted(missing) if complete and require_all else ():
         with problems.gathering():
             if ask is None:
                 raise _no_value(variables[name])
@@ -116,7 +121,7 @@ def _from_file(
     directory: Path, file: VariableFile, variables: Mapping[str, Variable], problems: Diagnostics
 ) -> dict[str, _Offer]:
     source = read_source(directory / file.path, str(file.path))
-    near_secret = any(each.sensitive and name in source.text for name, each in variables.items())
+    near_secret = any(each.secret and name in source.text for name, each in variables.items())
     try:
         attributes = parse_file(source).attributes()
     except HeadwayError as failure:
@@ -157,10 +162,10 @@ def _read(variable: Variable, offer: _Offer) -> Input:
     if isinstance(written, str):
         return Input(_parse(variable, written, offer.origin), None, offer.origin)
     try:
-        value = evaluate_given(variable.name, written, variable.sensitive)
+        value = evaluate_given(variable.name, written, variable.secret)
     except HeadwayError as failure:
         raise (_without_source(failure) if offer.near_secret else failure) from None
-    if offer.near_secret or variable.sensitive:
+    if offer.near_secret or variable.secret:
         return Input(value, None, str(written.range))
     return Input(value, written.range, offer.origin)
 
@@ -177,7 +182,7 @@ def _parse(variable: Variable, text: str, origin: str) -> Value:
     try:
         return constant(parse_expression(Source(f"<value for var.{variable.name} from {origin}>", text)))
     except HeadwayError:
-        if not variable.sensitive:
+        if not variable.secret:
             raise
     raise unreadable_secret(variable.name, f"from {origin}")
 
@@ -195,7 +200,8 @@ def final_value(variable: Variable, given: Value | None, range: Range | None, or
     value = variable.default if given is None else _fit(variable, given, range, origin)
     if value is None:
         raise _no_value(variable)
-    return mark(value, SENSITIVE) if variable.sensitive else value
+    value = mark(value, SENSITIVE) if variable.sensitive else value
+    return mark(value, EPHEMERAL) if variable.ephemeral else value
 
 
 def _fit(variable: Variable, given: Value, range: Range | None, origin: str) -> Value:
@@ -206,7 +212,7 @@ def _fit(variable: Variable, given: Value, range: Range | None, origin: str) -> 
         value = variable.constraint.convert(given)
     except ConversionError as failure:
         raise unsuitable(
-            "Invalid value for input variable", subject, failure, range, variable.sensitive
+            "Invalid value for input variable", subject, failure, range, variable.secret
         ) from None
     if variable.nullable or not isinstance(unmark(value)[0], Null):
         return value

@@ -7,8 +7,11 @@ from headway.addresses import ProviderSource, quote
 from headway.config.model import LocalProvider
 from headway.diagnostics import Diagnostics, HeadwayError, Range, Source, did_you_mean, error, warning
 from headway.hcl import Expression, Traversal, constant, is_identifier, parse_expression
-from headway.values import BOOL, STRING, Type, Value
+from headway.hcl.expression import NativeExpression
+from headway.hcl.nodes import Literal
+from headway.values import BOOL, STRING, Index, Type, Value
 from headway.values.convert import ConversionError, convert
+from headway.values.versions import Constraints
 
 
 def text(expression: Expression) -> str:
@@ -30,6 +33,18 @@ def _converted(expression: Expression, type: Type) -> Value | None:
         return convert(constant(expression), type)
     except ConversionError:
         return None
+
+
+def constraints(expression: Expression) -> str:
+    return checked_constraints(text(expression), expression.range)
+
+
+def checked_constraints(written: str, range: Range) -> str:
+    try:
+        Constraints.parse(written.strip())
+    except ValueError as failure:
+        raise error("Invalid version constraint", f"It cannot be read: {failure}.", range) from None
+    return written.strip()
 
 
 def items(expression: Expression, of: str) -> Sequence[Expression]:
@@ -79,6 +94,17 @@ def provider_reference(expression: Expression, problems: Diagnostics) -> LocalPr
         "A provider configuration is named by its provider, and then by a dot and its alias if it has one."
     )
     raise error("Invalid provider configuration reference", detail, expression.range)
+
+
+def keyed_provider(expression: Expression, problems: Diagnostics) -> tuple[LocalProvider, Expression | None]:
+    """A reference that may pick one instance of a provider with `for_each`: `aws.west[KEY]`."""
+    match expression.as_indexed():
+        case [str(name), str(alias), Expression() | Index() as key]:
+            local = LocalProvider(provider_name(name, expression.range), alias)
+            if isinstance(key, Index):
+                return local, NativeExpression(Literal(expression.range, key.key))
+            return local, key
+    return provider_reference(expression, problems), None
 
 
 def provider_name(name: str, range: Range) -> str:

@@ -3,78 +3,157 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from msgspec import Struct, structs
+
 from headway.addresses import ModulePath, ProviderSource, quote
 from headway.config.calls import check_arguments
+from headway.config.early import EarlyScope, RootValues, root_scope
 from headway.config.files import Disk, Files, Snapshot, join, link_entry
-from headway.config.model import Config, Module, ModuleCall, ModuleNode
-from headway.config.module import is_configuration, read_module
+from headway.config.model import Config, Import, Module, ModuleCall, ModuleNode
+from headway.config.module import check_place, configuration_files, read_module
+from headway.config.refactoring import check_imports, check_removals, configured
+from headway.config.sources import Destinations, Fresh, Locator, Recorded, needs_record
 from headway.config.wiring import Wiring
-from headway.diagnostics import Diagnostics, error
+from headway.diagnostics import Diagnostics, HeadwayError, error
+
+MAX_DEPTH = 64
+MAX_MODULES = 50_000
+"""Places in the tree. The instances of a call with `count` or `for_each` are one place."""
 
 
-def load_config(directory: Path) -> Config:
-    """Raises one `HeadwayError` with all that is wrong. A directory with no files is an empty module."""
-    try:
-        return _Loader(Disk(directory)).load()
-    except OSError as failure:
-        raise error(
-            "Unreadable module directory", f"{directory} cannot be read: {failure.strerror}."
-        ) from None
+def load_config(
+    directory: Path,
+    *,
+    variables: RootValues | None = None,
+    locate: Locator | None = None,
+    workspace: str | None = None,
+) -> Config:
+    """Raises one `HeadwayError` with all that is wrong. A directory with no files is an empty module.
+
+    `variables` and `workspace` serve a `source` or a `version` that is not constant, and nothing else.
+    """
+    loader = _Loader(Disk(directory), Fresh(locate))
+    module = loader.root_module(directory)
+    return loader.load(module, root_scope(directory, module, variables, workspace))
+
+
+def load_root_module(directory: Path) -> Module:
+    """The root module alone. Its warnings are left for `load_config` to give."""
+    loader = _Loader(Disk(directory), Fresh(None))
+    module = loader.root_module(directory)
+    loader.problems.raise_errors()
+    return module
 
 
 def load_snapshot(files: Mapping[str, str]) -> Config:
     """Load a configuration again from its `Config.files`."""
-    return _Loader(Snapshot(files)).load()
+    loader = _Loader(Snapshot(files), Recorded(files))
+    module = loader.root_module(Path())
+    return loader.load(module, root_scope(Path(), module, None))
+
+
+class _TooLarge(Exception):
+    """Ends the whole load, where any other error ends only the call that it is about."""
+
+    def __init__(self, failure: HeadwayError) -> None:
+        self.failure = failure
+
+
+class _Place(Struct, frozen=True):
+    path: ModulePath
+    chain: tuple[Module, ...]
+    """The modules from the root down to this one."""
+    call: ModuleCall | None
+    scope: EarlyScope
+    wiring: Wiring | None
 
 
 class _Loader:
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._problems = Diagnostics()
+    def __init__(self, files: Files, destinations: Destinations) -> None:
+        self._files, self._destinations = files, destinations
+        self.problems = Diagnostics()
         self._texts: dict[str, str] = {}
-        self._modules: dict[str, Module] = {}
+        self._shared: dict[str, Module] = {}
         self._faulty: set[Module] = set()
         """These may lack some of their blocks, so a check that involves one could raise a false alarm."""
+        self._count = 0
 
-    def load(self) -> Config:
-        module = self._module(".")
-        wiring = None if module in self._faulty else Wiring((), module, None, self._problems)
-        root = self._node((), (module,), None, wiring)
-        self._problems.raise_errors()
+    def root_module(self, directory: Path) -> Module:
+        try:
+            return self._module(".")
+        except OSError as failure:
+            detail = f"{directory} cannot be read: {failure.strerror}."
+            raise error("Unreadable module directory", detail) from None
+
+    def load(self, module: Module, scope: EarlyScope) -> Config:
+        wiring = None if module in self._faulty else Wiring((), module, None, self.problems)
+        try:
+            root = self._node(_Place((), (module,), None, scope, wiring))
+        except _TooLarge as stop:
+            raise stop.failure from None
         modules = {node.path: node for node in root.walk()}
-        return Config(
-            root, modules, self._texts, _provider_versions(self._modules.values()), list(self._problems)
-        )
+        check_removals(modules, self.problems)
+        check_imports(modules, self.problems)
+        unconfigured = [each for each in module.imports if not configured(modules, each.block)]
+        if wiring and unconfigured:
+            root = modules[()] = structs.replace(root, providers=wiring.used(unconfigured)[0])
+        self.problems.raise_errors()
+        versions = _provider_versions(dict.fromkeys(node.module for node in modules.values()), unconfigured)
+        return Config(root, modules, self._texts, versions, list(self.problems))
 
     def _module(self, directory: str) -> Module:
-        if directory not in self._modules:
-            sources, problems = [], Diagnostics()
-            for name in filter(is_configuration, self._files.names(directory)):
-                with problems.gathering():
-                    sources.append(self._files.read(join(directory, name)))
-            self._texts.update((source.name, source.text) for source in sources)
-            self._modules[directory] = read_module(directory, sources, problems)
-            self._problems.add(*problems)
-            if problems.failed:
-                self._faulty.add(self._modules[directory])
-        return self._modules[directory]
+        if directory in self._shared:
+            return self._shared[directory]
+        sources, problems = [], Diagnostics()
+        for name in configuration_files(self._files.names(directory)):
+            with problems.gathering():
+                sources.append(self._files.read(join(directory, name)))
+        self._texts.update((source.name, source.text) for source in sources)
+        module = read_module(directory, sources, problems)
+        self.problems.add(*problems)
+        if problems.failed:
+            self._faulty.add(module)
+        # The same expression may mean different things where its module's calls lead to different places.
+        if not _varies(module):
+            self._shared[directory] = module
+        return module
 
-    def _node(
-        self, path: ModulePath, chain: tuple[Module, ...], call: ModuleCall | None, wiring: Wiring | None
-    ) -> ModuleNode:
-        """`chain` has the modules from the root down to this one."""
-        providers, children = wiring.used() if wiring else {}, {}
-        for name, inner in chain[-1].calls.items():
-            with self._problems.gathering():
-                child, below = self._called(inner, chain), None
-                if child not in self._faulty:
-                    check_arguments(inner, child, self._problems)
-                    below = Wiring((*path, name), child, (wiring, inner), self._problems) if wiring else None
-                children[name] = self._node((*path, name), (*chain, child), inner, below)
-        return ModuleNode(path, chain[-1], call, children, providers)
+    def _node(self, place: _Place) -> ModuleNode:
+        module, children = place.chain[-1], {}
+        check_place(module, self.problems, root=not place.path)
+        providers, keys = place.wiring.used() if place.wiring else ({}, {})
+        for name, call in module.calls.items():
+            # A source may depend on the very variable or local value that could not be read.
+            if not (call.computed and self._faulty.intersection(place.chain)):
+                with self.problems.gathering():
+                    children[name] = self._node(self._follow(call, place))
+        return ModuleNode(place.path, module, place.call, children, providers, keys)
 
-    def _called(self, call: ModuleCall, chain: tuple[Module, ...]) -> Module:
-        written = join(chain[-1].directory, call.source.replace("\\", "/"))
+    def _follow(self, call: ModuleCall, parent: _Place) -> _Place:
+        path, wiring = (*parent.path, call.name), None
+        self._check_limits(path, call)
+        destination = self._destinations.find(path, call, parent.chain[-1].directory, parent.scope)
+        if needs_record(call):
+            self._texts |= destination.entries(path)
+        if call.computed:
+            call = structs.replace(call, source=destination.source, version=destination.version)
+        child = self._called(call, destination.directory)
+        _check_circle(call, child, parent.chain)
+        if child not in self._faulty:
+            check_arguments(call, child, self.problems)
+            wiring = Wiring(path, child, (parent.wiring, call), self.problems) if parent.wiring else None
+        return _Place(path, (*parent.chain, child), call, parent.scope.child(call, child), wiring)
+
+    def _check_limits(self, path: ModulePath, call: ModuleCall) -> None:
+        self._count += 1
+        if len(path) > MAX_DEPTH:
+            detail = f"Modules may call each other {MAX_DEPTH} deep, and this call goes deeper."
+            raise _TooLarge(error("Modules nested too deeply", detail, call.range))
+        if self._count > MAX_MODULES:
+            detail = f"A configuration may have {MAX_MODULES:,} module calls, counting each way to reach one."
+            raise _TooLarge(error("Too many modules", detail, call.range))
+
+    def _called(self, call: ModuleCall, written: str) -> Module:
         try:
             child = self._module(self._files.locate(written))
         except (OSError, ValueError) as failure:
@@ -83,22 +162,36 @@ class _Loader:
             raise error("Unreadable module directory", detail, call.range) from None
         if child.directory != written:
             self._texts[link_entry(written)] = child.directory
-        if child in chain:
-            circle = " -> ".join(each.directory for each in (*chain[chain.index(child) :], child))
-            raise error(
-                "Module calls itself", f"These directories call each other without end: {circle}.", call.range
-            )
         return child
 
 
-def _provider_versions(modules: Iterable[Module]) -> dict[ProviderSource, list[str]]:
+def _varies(module: Module) -> bool:
+    return any(call.computed for call in module.calls.values())
+
+
+def _check_circle(call: ModuleCall, child: Module, chain: tuple[Module, ...]) -> None:
+    """A circle with a computed source in it may end, so it is left to the limit on depth."""
+    circle = (*chain[chain.index(child) :], child) if child in chain else ()
+    if circle and not any(map(_varies, circle)):
+        names = " -> ".join(each.directory for each in circle)
+        raise error(
+            "Module calls itself", f"These directories call each other without end: {names}.", call.range
+        )
+
+
+def _provider_versions(
+    modules: Iterable[Module], imports: Iterable[Import]
+) -> dict[ProviderSource, list[str]]:
+    """The root module comes first, and `imports` are those of it that have no resource block."""
     needs: dict[ProviderSource, list[str]] = {}
     for module in modules:
         named = [
             *((name, each.versions) for name, each in module.requirements.items()),
             *((local.name, each.versions) for local, each in module.providers.items()),
             *((each.provider.name, "") for each in module.resources.values()),
+            *((each.local_provider.name, "") for each in imports),
         ]
+        imports = ()
         for name, versions in named:
             constraints = needs.setdefault(module.source_of(name), [])
             if versions and versions not in constraints:

@@ -43,6 +43,11 @@ class Variable(Struct, frozen=True):
     deprecated: str = ""
     """What to tell whoever sets it."""
 
+    @property
+    def secret(self) -> bool:
+        """Whether messages must leave its value out."""
+        return self.sensitive or self.ephemeral
+
 
 class Output(Struct, frozen=True):
     name: str
@@ -96,7 +101,7 @@ class ResourceBlock(Struct, frozen=True, eq=False):
     provisioners: Sequence[Provisioner] = ()
     prevent_destroy: bool = False
     replace_triggered_by: Sequence[Expression] = ()
-    """The `as_indexed()` of each is a managed resource's type, its name, and then any steps."""
+    """The `as_indexed()` of each is a managed resource (perhaps after `resource.`), and then any steps."""
     preconditions: Sequence[Condition] = ()
     postconditions: Sequence[Condition] = ()
     provider_key: Expression | None = None
@@ -257,6 +262,7 @@ class Config(Struct, frozen=True, eq=False):
     """The text of every file that was read, by its path from the root module.
 
     A module's directory that is reached through a symbolic link has an entry too: `PATH/`, to where it leads.
+    So has a call whose source is computed or remote: `module.NAME//source`, `//version` and `//directory`.
     """
     provider_versions: Mapping[ProviderSource, Sequence[str]]
     """Every provider that it needs, declared or implied, with all the constraints on its version."""

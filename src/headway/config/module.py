@@ -1,33 +1,40 @@
 """From the files of one directory to a module."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
-from headway.addresses import quote
+from headway.addresses import Mode, Resource, quote
 from headway.config import grammar, literals
 from headway.config.calls import read_call
-from headway.config.model import Module
-from headway.config.resources import read_resource
-from headway.config.section import Section, duplicate
+from headway.config.conditions import read_check
+from headway.config.model import Check, Module
+from headway.config.refactoring import cautious, read_import, read_move, read_removal
+from headway.config.resources import read_resource, scoped_in
+from headway.config.section import Section, duplicate, not_overridable
 from headway.config.settings import Settings, provider_alias, read_provider
 from headway.config.variables import read_output, read_variable
-from headway.diagnostics import Diagnostics, HeadwayError, Range, Source, did_you_mean, error, unsupported
+from headway.diagnostics import Diagnostics, HeadwayError, Range, Source, did_you_mean, error, warning
 from headway.hcl import Attribute, Block, parse_file
 
 _T = TypeVar("_T")
 _Name: TypeAlias = tuple[str, ...]
 """A block's labels, and after them a provider's alias."""
 
-_TOFU_SUFFIXES = (".tofu", ".tofu.json")
+_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_UNNAMED = ("moved", "removed", "import")
 
 
-def is_configuration(file_name: str) -> bool:
-    """Editors' backups (`main.tf~`, `#main.tf#`) fail the test of the suffix."""
-    return file_name.endswith((".tf", ".tf.json", *_TOFU_SUFFIXES)) and not file_name.startswith(".")
+def configuration_files(names: Sequence[str]) -> list[str]:
+    """Those that are read. Editors' backups (`main.tf~`, `#main.tf#`) fail the test of the suffix."""
+    hidden = {re.sub(r"\.tofu(\.json|)$", r".tf\1", name) for name in names if name.endswith(_SUFFIXES[2:])}
+    return [
+        name for name in names if name.endswith(_SUFFIXES) and not name.startswith(".") and name not in hidden
+    ]
 
 
 def _is_override(source: Source) -> bool:
-    stem = source.name.rpartition("/")[2].removesuffix(".json").removesuffix(".tf")
+    stem = source.name.rpartition("/")[2].removesuffix(".json").rpartition(".")[0]
     return stem == "override" or stem.endswith("_override")
 
 
@@ -37,18 +44,48 @@ def read_module(directory: str, sources: Sequence[Source], problems: Diagnostics
     for source in sorted(sources, key=_is_override):
         found.add_file(source)
     found.settings.check_version()
-    resources = [*found.read("resource", read_resource), *found.read("data", read_resource)]
+    resources = {
+        each.address: each
+        for type in ("resource", "data", "ephemeral")
+        for each in found.read(type, read_resource)
+    }
+    for address, check in found.scoped.items():
+        if address in resources:
+            resources[address] = scoped_in(check, resources[address], problems)
     return Module(
         directory,
         variables={each.name: each for each in found.read("variable", read_variable)},
         locals=found.locals,
         outputs={each.name: each for each in found.read("output", read_output)},
-        resources={each.address: each for each in resources},
+        resources=resources,
         calls={each.name: each for each in found.read("module", read_call)},
         providers={each.local: each for each in found.read("provider", read_provider)},
         requirements=found.settings.requirements,
         provider_metas=found.settings.metas,
+        moves=found.read_unnamed("moved", read_move),
+        removals=cautious(found.read_unnamed("removed", read_removal)),
+        imports=found.read_unnamed("import", read_import),
+        checks=found.checks,
+        backend=found.settings.backend,
     )
+
+
+def check_place(module: Module, problems: Diagnostics, *, root: bool) -> None:
+    """Some things belong only in the root module, and some only below it."""
+    if root:
+        for output in module.outputs.values():
+            if output.ephemeral:
+                detail = "The outputs of the root module are stored in state, so none can be ephemeral."
+                problems.add(*error("Ephemeral output not allowed", detail, output.range).diagnostics)
+        return
+    for each in module.imports:
+        detail = (
+            "Only the root module may have import blocks. Move it there, with module.NAME in its address."
+        )
+        problems.add(*error("Invalid import configuration", detail, each.range).diagnostics)
+    if module.backend:
+        detail = "The root module's backend holds the state of all modules, so this block has no effect."
+        problems.add(warning("Backend configuration ignored", detail, module.backend.range))
 
 
 class _Declarations:
@@ -61,13 +98,13 @@ class _Declarations:
         """Whether every file so far was parsed. An override's base may be in one that was not."""
         self.locals: dict[str, Attribute] = {}
         self.settings = Settings(problems)
+        self.checks: dict[str, Check] = {}
+        self.scoped: dict[Resource, str] = {}
+        """The check that each of these data blocks is in."""
+        self._unnamed: dict[str, list[Block]] = {type: [] for type in _UNNAMED}
 
     def add_file(self, source: Source) -> None:
         try:
-            if source.name.endswith(_TOFU_SUFFIXES):
-                raise unsupported(
-                    ".tofu files", Range(source, 0, 0), "Give the file a name that ends in .tf."
-                )
             content = Section(grammar.FILE, [parse_file(source)], self._problems).layers[0]
         except HeadwayError as failure:
             self._problems.add(*failure.diagnostics)
@@ -80,8 +117,22 @@ class _Declarations:
                     self.settings.add(block, overriding=overriding)
                 elif block.type == "locals":
                     self._add_locals(block, overriding)
+                elif overriding and block.type in ("check", *_UNNAMED):
+                    raise not_overridable(block.type, block.range)
+                elif block.type == "check":
+                    self._add_check(block)
+                elif block.type in _UNNAMED:
+                    self._unnamed[block.type].append(block)
                 elif block.type in self._blocks:
                     self._add_block(block, overriding)
+
+    def _add_check(self, block: Block) -> None:
+        self._add_block(block, overriding=False)
+        check, data = read_check(block, self._problems)
+        self.checks[check.name] = check
+        if data:
+            self._add_block(data, overriding=False)
+            self.scoped[Resource(Mode.DATA, *data.labels)] = check.name
 
     def _add_locals(self, block: Block, overriding: bool) -> None:
         for name, local in block.body.attributes().items():
@@ -117,4 +168,11 @@ class _Declarations:
         for blocks in self._blocks[type].values():
             with self._problems.gathering():
                 found.append(reader(blocks, self._problems))
+        return found
+
+    def read_unnamed(self, type: str, reader: Callable[[Block, Diagnostics], _T]) -> list[_T]:
+        found = []
+        for block in self._unnamed[type]:
+            with self._problems.gathering():
+                found.append(reader(block, self._problems))
         return found

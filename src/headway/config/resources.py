@@ -1,19 +1,25 @@
-"""`resource` and `data` blocks."""
+"""`resource`, `data` and `ephemeral` blocks."""
 
 from collections.abc import Sequence
 
-from headway.addresses import Mode, Resource, quote
+from msgspec import structs
+
+from headway.addresses import Mode, Resource
 from headway.config import grammar, literals
-from headway.config.model import LocalProvider, Provisioner, ResourceBlock
+from headway.config.conditions import read_conditions
+from headway.config.model import LocalProvider, ResourceBlock, implied_provider
+from headway.config.provisioners import read_provisioners
 from headway.config.section import Section
-from headway.diagnostics import Diagnostics, Range, did_you_mean, error, unsupported
-from headway.hcl import Block, Traversal
+from headway.diagnostics import Diagnostics, Range, error
+from headway.hcl import Block, Expression
 from headway.values import Path
 
 _GRAMMARS = {
     "resource": (Mode.MANAGED, grammar.RESOURCE, grammar.RESOURCE_LIFECYCLE),
     "data": (Mode.DATA, grammar.DATA, grammar.DATA_LIFECYCLE),
+    "ephemeral": (Mode.EPHEMERAL, grammar.DATA, grammar.DATA_LIFECYCLE),
 }
+_OTHER_ROOTS = "var local module data ephemeral count each self path terraform tofu".split()  # noqa: SIM905
 
 
 def read_resource(blocks: Sequence[Block], problems: Diagnostics) -> ResourceBlock:
@@ -22,25 +28,66 @@ def read_resource(blocks: Sequence[Block], problems: Diagnostics) -> ResourceBlo
     section = Section(own_grammar, [block.body for block in blocks], problems)
     literals.identifier(type, "resource type", range)
     literals.identifier(name, "resource name", range)
-    provider = section.read("provider", lambda each: literals.provider_reference(each, problems), None)
+    provider, key = _provider(section, type, range)
     lifecycle = section.lifecycle(lifecycle_grammar)
-    ignored, ignore_all = _ignore_changes(lifecycle) if lifecycle else ((), False)
-    provisioners = []
-    for block in section.blocks("provisioner"):
-        with problems.gathering():
-            provisioners.append(_provisioner(block, problems))
+    ignored, ignore_all = _ignore_changes(lifecycle)
     return ResourceBlock(
         address=Resource(mode, type, name),
         range=range,
         body=section.rest,
-        repetition=section.repetition(),
+        repetition=section.repetition(lifecycle),
         depends_on=section.depends_on(),
-        provider=provider or LocalProvider(literals.provider_name(type.partition("_")[0].lower(), range)),
-        create_before_destroy=lifecycle is not None and lifecycle.flag("create_before_destroy"),
+        provider=provider,
+        provider_key=key,
+        create_before_destroy=lifecycle.flag("create_before_destroy"),
+        prevent_destroy=lifecycle.flag("prevent_destroy"),
         ignore_changes=ignored,
         ignore_all_changes=ignore_all,
-        provisioners=provisioners,
+        replace_triggered_by=_triggers(lifecycle),
+        preconditions=read_conditions(lifecycle, "precondition"),
+        postconditions=read_conditions(lifecycle, "postcondition"),
+        provisioners=read_provisioners(section),
     )
+
+
+def _provider(section: Section, type: str, range: Range) -> tuple[LocalProvider, Expression | None]:
+    if named := section.read("provider", lambda each: literals.keyed_provider(each, section.problems), None):
+        return named
+    return LocalProvider(literals.provider_name(implied_provider(type).name, range)), None
+
+
+def scoped_in(check: str, data: ResourceBlock, problems: Diagnostics) -> ResourceBlock:
+    if data.repetition or data.preconditions or data.postconditions:
+        detail = "It has one instance and no conditions of its own, so no count, for_each or lifecycle."
+        problems.add(*error("Invalid data block in a check", detail, data.range).diagnostics)
+    return structs.replace(data, check=check)
+
+
+def _triggers(lifecycle: Section) -> Sequence[Expression]:
+    found = []
+    if listed := lifecycle.unoverridden("replace_triggered_by"):
+        with lifecycle.problems.gathering():
+            for item in literals.items(listed, "references"):
+                with lifecycle.problems.gathering():
+                    found.append(_trigger(item))
+    return found
+
+
+def _trigger(expression: Expression) -> Expression:
+    summary, steps = "Invalid replace_triggered_by expression", expression.as_indexed() or ()
+    named = steps[1:3] if steps and steps[0] == "resource" else steps[:2]
+    if len(named) < 2 or not all(isinstance(each, str) for each in named) or steps[0] in _OTHER_ROOTS:
+        detail = (
+            "A managed resource, an instance or an attribute is required, such as aws_instance.web.id. "
+            "To follow any other value, make it the input of a terraform_data resource and name that."
+        )
+        raise error(summary, detail, expression.range)
+    for step in steps:
+        if isinstance(step, Expression):
+            key = step.as_traversal()
+            if not key or (key.root, *key.steps) not in (("count", "index"), ("each", "key")):
+                raise error(summary, "A key here must be a constant, count.index or each.key.", step.range)
+    return expression
 
 
 def _ignore_changes(lifecycle: Section) -> tuple[Sequence[tuple[Path, Range]], bool]:
@@ -59,34 +106,3 @@ def _ignore_changes(lifecycle: Section) -> tuple[Sequence[tuple[Path, Range]], b
         elif found := lifecycle.references(expression, 'ami or tags["Name"]'):
             paths = [((each.root, *each.steps), each.range) for each in found]
     return paths, everything
-
-
-def _provisioner(block: Block, problems: Diagnostics) -> Provisioner:
-    type = block.labels[0]
-    section = Section(grammar.PROVISIONER, [block.body], problems)
-    if type not in grammar.PROVISIONER_TYPES:
-        raise unsupported(
-            f"the {quote(type)} provisioner",
-            block.range,
-            did_you_mean(type, grammar.PROVISIONER_TYPES).strip(),
-        )
-    on_destroy = section.keyword("when", ("create", "destroy")) == "destroy"
-    carry_on = section.keyword("on_failure", ("fail", "continue")) == "continue"
-    if on_destroy:
-        detail = (
-            "A destroy provisioner runs when other things may be gone already, so it may refer only to "
-            "self, count.index, each.key, path and terraform."
-        )
-        for argument in section.rest.attributes().values():
-            for traversal in argument.expression.traversals():
-                if not _outlives_configuration(traversal):
-                    section.report(
-                        error("Invalid reference from destroy provisioner", detail, traversal.range)
-                    )
-    return Provisioner(type, block.range, section.rest, on_destroy, carry_on)
-
-
-def _outlives_configuration(traversal: Traversal) -> bool:
-    if traversal.root in ("self", "path", "terraform", "tofu"):
-        return True
-    return (traversal.root, *traversal.steps[:1]) in (("count", "index"), ("each", "key"))

@@ -8,11 +8,12 @@ from headway.config import literals
 from headway.config.bodies import Joined, Overridden, override
 from headway.config.grammar import ESCAPE, Grammar
 from headway.config.model import Repetition
-from headway.diagnostics import Diagnostics, HeadwayError, Range, error, unsupported
+from headway.diagnostics import Diagnostics, HeadwayError, Range, error, unsupported, warning
 from headway.hcl import Block, Body, Content, Expression, Shape, Traversal
-from headway.hcl.body import missing_arguments, raise_all
+from headway.hcl.body import NativeBody, missing_arguments, raise_all
 
 _T = TypeVar("_T")
+_REPEATERS = ("count", "for_each")
 
 
 class Section:
@@ -21,6 +22,7 @@ class Section:
     def __init__(self, grammar: Grammar, bodies: Sequence[Body], problems: Diagnostics) -> None:
         """`bodies` has that of the block itself, and then those of its overrides."""
         self.problems = problems
+        self._range = bodies[0].range
         split = [self._split(grammar, body) for body in bodies]
         self.layers = [content for content, _ in split]
         """What the block and each override say by themselves."""
@@ -47,7 +49,7 @@ class Section:
                 self.report(unsupported(refusal.feature, argument.name_range))
         for block in self._blocks:
             if refusal := grammar.refused.get(block.type):
-                self.report(unsupported(refusal.feature, block.range))
+                self.report(unsupported(refusal.feature, block.range, refusal.way_out))
 
     def report(self, failure: HeadwayError) -> None:
         self.problems.add(*failure.diagnostics)
@@ -77,20 +79,36 @@ class Section:
         """The first choice is the default."""
         return self.read(name, lambda each: literals.keyword(each, self.problems, choices), choices[0])
 
-    def lifecycle(self, grammar: Grammar) -> "Section | None":
-        """Unlike other nested blocks, this one is overridden argument by argument."""
-        bodies = [block.body for layer in self.layers if (block := self.at_most_one("lifecycle", layer))]
-        return Section(grammar, bodies, self.problems) if bodies else None
+    def lifecycle(self, grammar: Grammar) -> "Section":
+        """Unlike other nested blocks, this one is overridden argument by argument. An absent one is empty."""
+        own, *later = (self.at_most_one("lifecycle", layer) for layer in self.layers)
+        first = own.body if own else NativeBody(self._range, {}, ())
+        return Section(grammar, [first, *(block.body for block in later if block)], self.problems)
 
-    def repetition(self) -> Repetition | None:
+    def unoverridden(self, name: str) -> Expression | None:
+        """An argument that the peers take from the block itself, passing over what an override says."""
+        for layer in self.layers[1:]:
+            if later := layer.attributes.get(name):
+                detail = f'"{name}" has no effect in an override file. Change the block itself.'
+                self.problems.add(warning("Ineffective override", detail, later.name_range))
+        argument = self.layers[0].attributes.get(name)
+        return argument.expression if argument else None
+
+    def repetition(self, lifecycle: "Section") -> Repetition | None:
+        enabled = lifecycle.unoverridden("enabled")
         for layer in self.layers:
-            if "count" in layer.attributes and "for_each" in layer.attributes:
-                detail = "A block makes its instances with either count or for_each. Remove one of them."
-                place = layer.attributes["for_each"].name_range
-                self.report(error('Invalid combination of "count" and "for_each"', detail, place))
-        # Where a block has one and its override has the other, the peers go by `count`.
-        keyword = next((each for each in ("count", "for_each") if each in self.arguments), None)
-        return Repetition(keyword, self.arguments[keyword].expression) if keyword else None
+            given = {name: each.name_range for name in _REPEATERS if (each := layer.attributes.get(name))}
+            if enabled and layer is self.layers[0]:
+                given["enabled"] = enabled.range
+            if len(given) > 1:
+                first, second, *_ = given
+                detail = f"A block makes its instances with either {first} or {second}. Remove one of them."
+                self.report(error(f'Invalid combination of "{first}" and "{second}"', detail, given[second]))
+        # Where a block has one and its override has another, the peers go by this order.
+        for keyword in _REPEATERS:
+            if keyword in self.arguments:
+                return Repetition(keyword, self.arguments[keyword].expression)
+        return Repetition("enabled", enabled) if enabled else None
 
     def depends_on(self) -> Sequence[Traversal]:
         for layer in self.layers[1:]:

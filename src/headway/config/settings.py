@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from headway.addresses import ProviderSource, quote
 from headway.config import grammar, literals
-from headway.config.model import LocalProvider, ProviderBlock, Requirement, implied_source
+from headway.config.model import BackendBlock, LocalProvider, ProviderBlock, Requirement, implied_source
 from headway.config.section import Section, duplicate
 from headway.diagnostics import Diagnostics, Range, did_you_mean, error, warning
 from headway.hcl import Attribute, Block, Body, Expression, Shape
@@ -23,12 +23,17 @@ class Settings:
         self._versions: list[Expression] = []
         self.requirements: dict[str, Requirement] = {}
         self.metas: dict[str, Body] = {}
+        self.backend: BackendBlock | None = None
 
     def add(self, block: Block, *, overriding: bool) -> None:
         section = Section(grammar.TERRAFORM, [block.body], self._problems)
         section.keyword("language", ("TF2021",))
         if version := section.arguments.get("required_version"):
             self._versions = [*(() if overriding else self._versions), version.expression]
+        for inner in section.blocks("backend"):
+            if self.backend and not overriding:
+                section.report(duplicate("backend configuration", inner.range, self.backend.range))
+            self.backend = BackendBlock(inner.labels[0], inner.body, inner.range)
         for inner in (*section.blocks("required_providers"), *section.blocks("provider_meta")):
             with self._problems.gathering():
                 first = self._declared.setdefault((inner.type, *inner.labels), inner.range)
@@ -48,7 +53,7 @@ class Settings:
         """Only a warning: the constraint is about another program, and what we lack is refused by name."""
         for expression in self._versions:
             with self._problems.gathering():
-                written = _constraints(expression)
+                written = literals.constraints(expression)
                 if not Constraints.parse(written).allows(Version.parse(LANGUAGE_LEVEL)):
                     detail = (
                         f"This module asks for version {written}, and headway speaks the language of "
@@ -57,22 +62,11 @@ class Settings:
                     self._problems.add(warning("Unmet required_version", detail, expression.range))
 
 
-def _constraints(expression: Expression) -> str:
-    written = literals.text(expression).strip()
-    try:
-        Constraints.parse(written)
-    except ValueError as failure:
-        raise error(
-            "Invalid version constraint", f"It cannot be read: {failure}.", expression.range
-        ) from None
-    return written
-
-
 def _requirement(entry: Attribute, problems: Diagnostics) -> Requirement:
     name, range = literals.provider_name(entry.name, entry.name_range), entry.name_range
     pairs = entry.expression.as_map()
     if pairs is None:
-        return Requirement(implied_source(name), range, _constraints(entry.expression))
+        return Requirement(implied_source(name), range, literals.constraints(entry.expression))
     given = {}
     for key, value in pairs:
         word = key.as_keyword() or literals.text(key)
@@ -84,7 +78,7 @@ def _requirement(entry: Attribute, problems: Diagnostics) -> Requirement:
             raise error("Invalid required_providers entry", detail, key.range)
         given[word] = value
     source = _source(given["source"]) if "source" in given else implied_source(name)
-    versions = _constraints(given["version"]) if "version" in given else ""
+    versions = literals.constraints(given["version"]) if "version" in given else ""
     aliases = (
         _aliases(name, given["configuration_aliases"], problems) if "configuration_aliases" in given else ()
     )
@@ -137,4 +131,10 @@ def read_provider(blocks: Sequence[Block], problems: Diagnostics) -> ProviderBlo
         problems.add(warning(summary, "Move it to the required_providers block.", argument.name_range))
     range = blocks[0].range
     local = LocalProvider(literals.provider_name(blocks[0].labels[0], range), provider_alias(blocks[0]))
-    return ProviderBlock(local, range, section.rest, section.read("version", _constraints, ""))
+    for_each = section.unoverridden("for_each")
+    if for_each and not local.alias:
+        detail = "A provider's default configuration has one instance. Give this block an alias."
+        section.report(error('Alias required when using "for_each"', detail, for_each.range))
+    return ProviderBlock(
+        local, range, section.rest, section.read("version", literals.constraints, ""), for_each
+    )

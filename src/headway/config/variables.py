@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from headway.config import grammar, literals
-from headway.config.model import Condition, Output, Variable
-from headway.config.section import Section, not_overridable
+from headway.config.conditions import read_conditions
+from headway.config.model import Output, Variable
+from headway.config.section import Section
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error
 from headway.hcl import Block, Expression, constant
 from headway.hcl.type_expressions import ANY, Constraint, parse_constraint
@@ -35,24 +36,44 @@ def read_variable(blocks: Sequence[Block], problems: Diagnostics) -> Variable:
         raise error(
             "Invalid variable name", f'"{name}" is reserved: a module block has its own use for it.', range
         )
-    for layer in section.layers[1:]:
-        for block in layer.blocks:
-            section.report(not_overridable(block.type, block.range))
-    sensitive, nullable = section.flag("sensitive"), section.flag("nullable", True)
+    sensitive, ephemeral = section.flag("sensitive"), section.flag("ephemeral")
+    nullable = section.flag("nullable", True)
+    # Terraform asks for `const` on a variable that a module's source uses. Here any variable may be so used.
+    if section.flag("const") and (sensitive or ephemeral):
+        detail = "A const variable is for a module's source, so it cannot be sensitive or ephemeral."
+        section.report(error("Invalid const variable", detail, section.arguments["const"].name_range))
     constraint, default = ANY, None
     with problems.gathering():
-        constraint, default = _type_and_default(name, section, sensitive)
+        constraint, default = _type_and_default(name, section, sensitive or ephemeral)
     if isinstance(default, Null) and not nullable:
         detail = f'The variable "{name}" has nullable = false, so its default cannot be null.'
         section.report(
             error("Invalid default value for variable", detail, section.arguments["default"].name_range)
         )
-    validations = []
-    for block in section.layers[0].blocks:
+    validations = read_conditions(section, "validation")
+    for each in validations:
         with problems.gathering():
-            validations.append(_validation(name, block, problems))
-    has_type, description = "type" in section.arguments, section.text("description")
-    return Variable(name, range, constraint, has_type, default, nullable, sensitive, description, validations)
+            _check_subject(name, each.condition)
+    return Variable(
+        name,
+        range,
+        constraint,
+        has_type="type" in section.arguments,
+        default=default,
+        nullable=nullable,
+        sensitive=sensitive,
+        description=section.text("description"),
+        validations=validations,
+        ephemeral=ephemeral,
+        deprecated=_deprecation(section),
+    )
+
+
+def _deprecation(section: Section) -> str:
+    """Terraform accepts a blank message, which still marks it as deprecated."""
+    if "deprecated" not in section.arguments:
+        return ""
+    return section.text("deprecated").strip() or "It is deprecated."
 
 
 def _type_and_default(name: str, section: Section, sensitive: bool) -> tuple[Constraint, Value | None]:
@@ -77,14 +98,11 @@ def _type_and_default(name: str, section: Section, sensitive: bool) -> tuple[Con
     return constraint, default
 
 
-def _validation(name: str, block: Block, problems: Diagnostics) -> Condition:
-    arguments = Section(grammar.CONDITION, [block.body], problems).arguments
-    condition, message = arguments["condition"].expression, arguments["error_message"].expression
+def _check_subject(name: str, condition: Expression) -> None:
     names = condition.traversals()
     if not any(each.root == "var" and each.steps[:1] in ((name,), (Index(name),)) for each in names):
         detail = f"The condition must refer to var.{name}, or it does not check the variable's value."
         raise error("Invalid variable validation condition", detail, condition.range)
-    return Condition(condition, message, block.range)
 
 
 def evaluate_given(name: str, expression: Expression, sensitive: bool) -> Value:
@@ -126,4 +144,7 @@ def read_output(blocks: Sequence[Block], problems: Diagnostics) -> Output:
         section.flag("sensitive"),
         section.text("description"),
         section.depends_on(),
+        section.flag("ephemeral"),
+        _deprecation(section),
+        read_conditions(section, "precondition"),
     )
