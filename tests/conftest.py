@@ -10,6 +10,7 @@ import pytest
 from tests.support import moto_server
 from tests.support.lab import Lab, open_lab
 from tests.support.postgres import Postgres, running_postgres
+from tests.support.work import Work
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -46,3 +47,8 @@ def moto(lab: Lab, moto_address: str) -> dict[str, str]:
 def postgres() -> Iterator[Postgres]:
     with running_postgres() as server:
         yield server
+
+
+@pytest.fixture
+def work(lab: Lab, tmp_path) -> Work:
+    return Work(tmp_path, lab.environment)

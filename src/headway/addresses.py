@@ -157,6 +157,7 @@ class ProviderSource(Struct, frozen=True, eq=False):
 
 
 BUILTIN_PROVIDER = ProviderSource("terraform.io", "builtin", "terraform")
+DEMO_PROVIDER = ProviderSource("", "headway", "demo")
 
 
 class ProviderAddress(Struct, frozen=True, cache_hash=True):

@@ -11,6 +11,12 @@ from headway.addresses import Address
 
 class Activity(StrEnum):
     REFRESH = "refresh"
+    PLAN = "plan"
+    """Announced only where the provider reports a status while it plans."""
+    IMPORT = "import"
+    OPEN = "open"
+    RENEW = "renew"
+    CLOSE = "close"
     READ = "read"
     CREATE = "create"
     UPDATE = "update"
@@ -58,6 +64,22 @@ class Status(Struct, frozen=True, kw_only=True):
     timeout_in_seconds: float | None = None
     source: Literal["provider", "inferred"] = "provider"
 
+    @property
+    def summary(self) -> str:
+        """All of it in one line."""
+        step = self.step
+        if self.step_number and self.step_count:
+            step = f"step {self.step_number}/{self.step_count}{f' {step}' if step else ''}"
+        parts = (
+            self.message or self.phase,
+            self.percent is not None and f"{self.percent:.0f}%",
+            step,
+            self.attempt and self.source == "provider" and f"attempt {self.attempt}",
+            self.retry_in_seconds is not None and f"next try in {self.retry_in_seconds:.0f}s",
+            self.timeout_in_seconds is not None and f"{self.timeout_in_seconds:.0f}s left",
+        )
+        return ", ".join(part for part in parts if isinstance(part, str) and part)
+
 
 class StatusChanged(Struct, frozen=True):
     """Its text is one short line, with no control characters and no secrets."""
@@ -78,7 +100,7 @@ class WaitingForLock(Struct, frozen=True):
 
 
 class LongestChain(Struct, frozen=True):
-    """The last event of an apply: the operations that set its length, each of which waited for the one before."""
+    """Ends an apply: the operations that set its length. Each waited for the one before it."""
 
     seconds: float
     """Of the whole apply."""

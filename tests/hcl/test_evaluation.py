@@ -34,7 +34,7 @@ def complaints(text, **variables):
         ("{ for x in [1, 1] : x => 0 }", "x", 'the key "1". To group them'),
         ("{ local.string = 1 }", "local.string", "parentheses"),
         ('uper("a")', "uper", 'Did you mean "upper"?'),
-        ("try(nosuch(), 1)", "nosuch", "no function named"),
+        ("nosuch()", "nosuch", "no function named"),
         ("try(locl.a, 1)", "locl.a", 'Did you mean "local"?'),
         ("can(nothing)", "nothing", "no variable named"),
         ("try({}.a, [][0])", None, "no element at this index"),

@@ -46,9 +46,11 @@ def new_uuid() -> str:
 
 
 @contextmanager
-def locked(path: Path, operation: str, timeout: float, locker: Locker) -> Iterator[int]:
+def locked(
+    path: Path, operation: str, timeout: float, locker: Locker, waiting: Callable[[str], None]
+) -> Iterator[int]:
     """The descriptor of the locked file. A file that was made only to be locked is removed again."""
-    descriptor, created = _acquire(path, timeout, locker)
+    descriptor, created = _acquire(path, timeout, locker, waiting)
     try:
         _write_note(path, operation)
         yield descriptor
@@ -61,8 +63,8 @@ def locked(path: Path, operation: str, timeout: float, locker: Locker) -> Iterat
         os.close(descriptor)
 
 
-def _acquire(path: Path, timeout: float, locker: Locker) -> tuple[int, bool]:
-    deadline = time.monotonic() + timeout
+def _acquire(path: Path, timeout: float, locker: Locker, waiting: Callable[[str], None]) -> tuple[int, bool]:
+    deadline, announced = time.monotonic() + timeout, False
     while True:
         try:
             created = not os.path.lexists(path)
@@ -73,6 +75,9 @@ def _acquire(path: Path, timeout: float, locker: Locker) -> tuple[int, bool]:
             return descriptor, created
         if time.monotonic() >= deadline:
             raise _held_by_another(path)
+        if not announced and (note := _read_note(path)):
+            announced = True
+            waiting(f"{note['Who']} ({note['Operation']}, since {note['Created']})")
         time.sleep(_RETRY_SECONDS)
 
 
@@ -127,9 +132,14 @@ def _cannot_lock(path: Path, fault: OSError) -> HeadwayError:
 
 def _held_by_another(path: Path) -> HeadwayError:
     lines = [f"Another run is using {path}. Try again when it has ended, which frees the lock."]
-    # The note is a courtesy: its holder may not have written it yet.
+    if note := _read_note(path):
+        lines += ["", "Lock Info:", *(f"  {name + ':':<11}{text}" for name, text in note.items())]
+    return error("Error acquiring the state lock", "\n".join(lines))
+
+
+def _read_note(path: Path) -> dict[str, str]:
+    """The note is a courtesy: its holder may not have written it yet."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         note = json.loads(note_path(path).read_bytes())
-        fields = [f"  {name + ':':<11}{''.join(filter(str.isprintable, note[name]))}" for name in _SHOWN]
-        lines += ["", "Lock Info:", *fields]
-    return error("Error acquiring the state lock", "\n".join(lines))
+        return {name: "".join(filter(str.isprintable, note[name])) for name in _SHOWN}
+    return {}

@@ -1,169 +1,119 @@
-"""The state as a file beside the configuration."""
+"""The state as a file on this machine, with its backup and its journal beside it."""
 
 import os
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
 
-from headway.backends.file_lock import BEST_LOCKER, Locker, locked, new_uuid, note_path
+from headway.backends.file_lock import BEST_LOCKER, Locker, locked, note_path
 from headway.backends.in_place import UNFINISHED, next_path, overwrite, read_all
-from headway.backends.interface import StateNotSaved
-from headway.diagnostics import HeadwayError, error
-from headway.state.compare import same_content
+from headway.diagnostics import error
 from headway.state.disk import PRIVATE, replace_file
-from headway.state.file import read_state, write_state
-from headway.state.model import State
 
 _PATIENCE_SECONDS = 1.0
 """How long a reader without the lock gives a writer to finish."""
 
 
-class _Snapshot(Struct, frozen=True):
-    data: bytes
-    state: State
-    interrupted: bool = False
-    """Whether it is in NAME.next alone, because the file itself was not written to the end."""
-
-
-class LocalStore:
+class LocalBackend:
     def __init__(self, path: Path, *, locker: Locker = BEST_LOCKER) -> None:
-        self.path = path
+        self.path, self.name = path, str(path)
+        self._journal = path.with_name(f"{path.name}.journal")
         self._locker = locker
         self._descriptor: int | None = None
         """While we hold the lock, all access goes through this: closing another may drop the lock."""
-        self._last = _Snapshot(b"", State())
         self._backed_up = False
-        self._rescued: Path | None = None
-        self._turn = threading.Lock()
 
     @contextmanager
-    def lock(self, operation: str, timeout: float = 0) -> Iterator[None]:
-        with locked(self.path, operation, timeout, self._locker) as descriptor:
+    def lock(self, operation: str, timeout: float, waiting: Callable[[str], None]) -> Iterator[None]:
+        with locked(self.path, operation, timeout, self._locker, waiting) as descriptor:
             self._descriptor, self._backed_up = descriptor, False
             try:
                 yield
             finally:
-                # A worker thread may still be writing.
-                with self._turn:
-                    self._descriptor = None
+                self._descriptor = None
 
-    def read(self) -> State:
-        with self._turn:
-            try:
-                return self._stored().state.copy()
-            except OSError as fault:
-                raise error("Cannot read the state", f"{self.path}: {fault.strerror}.") from None
+    def force_unlock(self, lock_id: str) -> None:
+        detail = "The lock on a local state ends with the run that holds it, and only so."
+        raise error("Local state cannot be unlocked by another process", detail)
 
-    def write(self, state: State) -> None:
-        with self._turn:
-            new = state.copy()
-            try:
-                self._store(new)
-            except OSError as fault:
-                raise self._rescue(new, f"{self.path} could not be written: {fault.strerror}.") from None
-            except HeadwayError as fault:
-                raise self._rescue(new, fault.diagnostics[0].detail) from None
-            self._drop_rescued()
-            state.lineage, state.serial = new.lineage, new.serial
+    def read_state(self) -> bytes:
+        with _explaining("Cannot read the state", self.path):
+            data = self._bytes_unlocked() if self._descriptor is None else read_all(self._descriptor)
+            if data.startswith(UNFINISHED):
+                data = _bytes_of(next_path(self.path)) or self._after_lost_next()
+            return data
 
-    def _store(self, new: State) -> None:
-        old = self._stored()
-        new.lineage = new.lineage or old.state.lineage or new_uuid()
-        if new.lineage == old.state.lineage and same_content(new, old.state):
-            new.serial = old.state.serial
-            if old.interrupted:
-                self._overwrite(old.data)
-            return
-        new.serial = max(new.serial, old.state.serial) + 1
-        data = write_state(new)
-        if old.data and not self._backed_up:
-            replace_file(self.path.with_name(f"{self.path.name}.backup"), old.data, PRIVATE)
-        self._backed_up = True
-        self._overwrite(data)
-        self._last = _Snapshot(data, new)
+    def _after_lost_next(self) -> bytes:
+        """The write may just have ended, which removes NAME.next."""
+        if self._descriptor is None and not (data := _bytes_of(self.path)).startswith(UNFINISHED):
+            return data
+        gone = next_path(self.path).name
+        detail = f"A write to {self.path} was cut off, and {gone}, which had all of it, is gone."
+        raise error("Cannot read the state", f"{detail} Restore the state from a backup.")
 
-    def _overwrite(self, data: bytes) -> None:
-        if self._descriptor is not None:
-            if not os.fstat(self._descriptor).st_nlink:
-                raise error("Cannot write the state", f"{self.path} was deleted or replaced during this run.")
-            overwrite(self._descriptor, self.path, data)
-            return
-        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, PRIVATE)
-        try:
-            overwrite(descriptor, self.path, data)
-        finally:
-            os.close(descriptor)
-
-    def _stored(self) -> _Snapshot:
-        if self._descriptor is not None:
-            return self._snapshot(read_all(self._descriptor))
+    def _bytes_unlocked(self) -> bytes:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
-            data = self._bytes_now()
+            data = _bytes_of(self.path)
             # A peer empties the file before it writes, so while one runs, a bad or empty file may yet fill.
-            may_fill = time.monotonic() < deadline and note_path(self.path).exists()
-            try:
-                if data.startswith(UNFINISHED) or (data == self._bytes_now() and (data or not may_fill)):
-                    return self._snapshot(data)
-            except HeadwayError:
-                if not may_fill and data == self._bytes_now():
-                    raise
+            may_fill = time.monotonic() < deadline and note_path(self.path).exists() and not _is_json(data)
+            if data.startswith(UNFINISHED) or (not may_fill and data == _bytes_of(self.path)):
+                return data
             time.sleep(0.01)
 
-    def _bytes_now(self) -> bytes:
-        try:
-            return self.path.read_bytes()
-        except FileNotFoundError:
-            return b""
+    def write_state(self, data: bytes) -> None:
+        with _explaining("Cannot write the state", self.path):
+            if not self._backed_up and (old := self.read_state()) and old != data:
+                replace_file(self.path.with_name(f"{self.path.name}.backup"), old, PRIVATE)
+            self._backed_up = True
+            if self._descriptor is None:
+                with open(os.open(self.path, os.O_RDWR | os.O_CREAT, PRIVATE), "rb+") as file:
+                    overwrite(file.fileno(), self.path, data)
+            elif os.fstat(self._descriptor).st_nlink:
+                overwrite(self._descriptor, self.path, data)
+            else:
+                raise error("Cannot write the state", f"{self.path} was deleted or replaced during this run.")
 
-    def _snapshot(self, data: bytes) -> _Snapshot:
-        path, interrupted = self.path, data.startswith(UNFINISHED)
-        if interrupted:
-            path = next_path(path)
-            with suppress(FileNotFoundError):
-                data = path.read_bytes()
-            if not data or data.startswith(UNFINISHED):
-                detail = f"A write to {self.path} was cut off, and {path.name}, which had all of it, is gone."
-                raise error("Cannot read the state", f"{detail} Restore the state from a backup.")
-        if data == self._last.data:
-            return _Snapshot(data, self._last.state, interrupted)
-        # This is not what we wrote, so it deserves a backup before we write over it.
-        self._last, self._backed_up = _Snapshot(data, read_state(data, str(path)), interrupted), False
-        return self._last
+    def read_journal(self) -> bytes:
+        with _explaining("Cannot read the journal", self._journal):
+            return _bytes_of(self._journal)
 
-    def _rescue(self, state: State, cause: str) -> HeadwayError:
-        """Save the state wherever it can be saved, and say how to go on from there."""
-        state.lineage = state.lineage or self._last.state.lineage or new_uuid()
-        state.serial = max(state.serial, self._last.state.serial + 1)
-        data = write_state(state)
-        for folder in _refuges(self.path):
-            with suppress(OSError):
-                copy = folder / f"errored-{os.urandom(4).hex()}.tfstate"
-                replace_file(copy, data, PRIVATE)
-                self._drop_rescued()
-                self._rescued = copy
-                advice = (
-                    f"Remove the cause, and copy that file to {self.path} before you plan or apply again."
-                )
-                detail = f"{cause}\n\nNothing is lost: the new state is in {copy}. {advice}"
-                return error("Failed to save the state", detail)
-        return StateNotSaved(f"{cause} Nor could a copy be written beside it, or as a temporary file.", data)
+    def replace_journal(self, data: bytes) -> None:
+        with _explaining("Cannot write the journal", self._journal):
+            if data:
+                replace_file(self._journal, data, PRIVATE)
+            else:
+                self._journal.unlink(missing_ok=True)
 
-    def _drop_rescued(self) -> None:
-        """Once a later state is safe, restoring an earlier one would lose objects."""
-        if self._rescued:
-            with suppress(OSError):
-                self._rescued.unlink()
-            self._rescued = None
+    def append_journal(self, frame: bytes) -> None:
+        with (
+            _explaining("Cannot write the journal", self._journal),
+            open(os.open(self._journal, os.O_WRONLY | os.O_APPEND), "wb") as file,
+        ):
+            file.write(frame)
+            file.flush()
+            os.fsync(file.fileno())
 
 
-def _refuges(path: Path) -> Iterator[Path]:
-    import tempfile
+@contextmanager
+def _explaining(summary: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as fault:
+        raise error(summary, f"{path}: {fault.strerror}.") from None
 
-    yield path.parent
-    with suppress(OSError):
-        yield Path(tempfile.gettempdir())
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _is_json(data: bytes) -> bool:
+    with suppress(msgspec.DecodeError):
+        return bool(msgspec.json.decode(data, type=msgspec.Raw))
+    return False

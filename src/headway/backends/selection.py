@@ -9,17 +9,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from headway.addresses import quote
-from headway.backends.interface import StateStore
-from headway.backends.local import LocalStore
+from headway.backends.local import LocalBackend
+from headway.backends.store import Store
 from headway.diagnostics import error, unsupported
 from headway.state.disk import data_directory
 
 
-def open_store(directory: Path, environment: Mapping[str, str]) -> StateStore:
+def open_store(directory: Path, environment: Mapping[str, str]) -> Store:
     data = data_directory(directory, environment)
     _refuse_backend(data / "terraform.tfstate")
     _refuse_workspace(data / "environment", environment)
-    return LocalStore(directory / "terraform.tfstate")
+    return Store(LocalBackend(directory / "terraform.tfstate"), directory)
 
 
 def _refuse_backend(record: Path) -> None:

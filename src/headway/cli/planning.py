@@ -18,6 +18,10 @@ MODE_FLAGS = (
     Flag("destroy", "Plan to destroy every object."),
     Flag("refresh-only", "Plan only to record what has changed outside. No object is touched."),
     Flag("replace", "Replace this instance, though nothing else calls for it. May be repeated.", "ADDRESS"),
+    Flag(
+        "resume", "Keep and finish this tainted instance, rather than replace it. May be repeated.", "ADDRESS"
+    ),
+    Flag("resume-all", "Keep and finish every object whose create or provisioner failed."),
 )
 PLAN_FLAGS = (
     Flag("refresh", "Trust the state, and do not look for changes made outside.", default=True),
@@ -76,6 +80,8 @@ def make_plan(project: Project, mode: PlanMode, options: Options, terminal: Term
         mode=mode,
         variables=[_variable(flag, value) for flag, value in options.given if flag in ("var", "var-file")],
         replace=options.values("replace"),
+        resume=options.values("resume"),
+        resume_all=options.flag("resume-all"),
         ask=partial(_ask, terminal) if may_ask(options) and terminal.is_interactive else None,
     )
 

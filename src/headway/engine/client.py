@@ -1,17 +1,23 @@
 """The provider calls for one resource, each with the checks on its answer. Values here are marked."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from headway.addresses import Address
-from headway.diagnostics import Diagnostic, Diagnostics, HeadwayError, Range, Severity
-from headway.engine.complaints import diagnostics_of, secrets_in
+from headway.addresses import Address, ProviderAddress
+from headway.diagnostics import Diagnostic, HeadwayError, Range, Severity
+from headway.engine.activities import Work
+from headway.engine.complaints import diagnostics_of, masker, secrets_in
 from headway.engine.ignore_changes import as_configuration, ignoring
+from headway.engine.jobs import Scheduler
 from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import bare, marked, without_unknowns
 from headway.engine.pool import ProviderPool
-from headway.providers.interface import Answer, Provider, RemoteObject
+from headway.engine.slots import Slot
+from headway.events import Activity, Listener
+from headway.providers.interface import Answer, Provider, RemoteObject, Unfinished
 from headway.schema.conform import plan_faults, result_faults
 from headway.schema.legacy import normalize
 from headway.schema.propose import propose
@@ -34,20 +40,58 @@ class Outcome(Struct, frozen=True):
 
     object: RemoteObject | None
     errors: Sequence[Diagnostic]
+    unfinished: Unfinished | None = None
+    token_honoured: bool = False
+    broken: bool = False
+    """The answer breaks the protocol, so it does not show that nothing was made."""
 
 
 class ResourceClient:
-    def __init__(self, node: ResourceNode, pool: ProviderPool, diagnostics: Diagnostics) -> None:
-        self._node, self._pool, self._diagnostics = node, pool, diagnostics
+    def __init__(
+        self,
+        node: ResourceNode,
+        provider: ProviderAddress,
+        pool: ProviderPool,
+        scheduler: Scheduler,
+        listener: Listener,
+    ) -> None:
+        self._node, self._pool, self._diagnostics, self._listener = (
+            node,
+            pool,
+            scheduler.diagnostics,
+            listener,
+        )
         self._type, self._schema = node.address.resource.type, node.schema.block
+        self.provider = provider
         self.absent = Null(self._schema.type)
 
     async def connect(self) -> Provider:
-        return await self._pool.configured(self._node.provider, self._diagnostics)
+        return await self._pool.configured(self._node.provider, self.provider, self._diagnostics)
+
+    def work(self, address: Address, activity: Activity, slot: Slot, value: Value, *others: Value) -> Work:
+        """An activity on the object that has this value. The secrets of all the values are kept out of it."""
+        work = Work(self._listener, slot, address, activity, value)
+        work.secrets = partial(self._secrets, value, *others)
+        return work
+
+    def _secrets(self, *values: Value) -> list[str]:
+        return [*secrets_in(self._schema, *values), *self._pool.secrets(self.provider)]
+
+    async def _ask(self, call: Awaitable[Answer], *values: Value) -> Answer:
+        """Where there is no answer, the error may quote the provider's last words."""
+        try:
+            return await call
+        except HeadwayError as failure:
+            mask = masker(self._secrets(*values))
+            raise HeadwayError(
+                replace(each, detail=mask(each.detail)) for each in failure.diagnostics
+            ) from None
 
     async def validate(self, address: object, config: Value, provider: Provider | None = None) -> None:
         provider = provider or await self.connect()
-        answer = await provider.validate(self._node.address.resource.mode, self._type, plain(config))
+        answer = await self._ask(
+            provider.validate(self._node.address.resource.mode, self._type, plain(config)), config
+        )
         self._accept(address, answer, config)
 
     async def upgrade(self, address: Address, stored: StoredObject) -> RemoteObject:
@@ -58,39 +102,55 @@ class ResourceClient:
         value = self._settled(address, answer.object.value, stored.sensitive)
         return RemoteObject(value, stored.private, answer.object.identity)
 
-    async def refresh(self, address: Address, current: RemoteObject) -> RemoteObject | None:
+    async def refresh(self, address: Address, current: RemoteObject, slot: Slot) -> RemoteObject | None:
         """The object as it is now, or `None` if it is gone."""
-        answer = await (await self.connect()).read(self._type, bare(current), self._node.meta)
-        self._accept(address, answer, current.value)
+        provider = await self.connect()
+        with self.work(address, Activity.REFRESH, slot, current.value) as work:
+            call = provider.read(self._type, bare(current), self._node.meta, channel=work)
+            self._accept(address, answer := await self._ask(call, current.value), current.value)
         found = answer.object
         if isinstance(found.value, Null):
             return None
         value = self._settled(address, found.value, paths_with(current.value, SENSITIVE))
         return RemoteObject(value, found.private, found.identity)
 
-    async def read_data(self, address: Address, config: Value) -> Value:
-        answer = await (await self.connect()).read_data(self._type, plain(config), self._node.meta)
-        self._accept(address, answer, config)
-        if isinstance(answer.object.value, Null):
-            raise self._fault(address, "Provider produced null object", ["The data source gave no result."])
-        return self._settled(address, answer.object.value, paths_with(config, SENSITIVE))
+    async def read_data(self, address: Address, config: Value, slot: Slot) -> Value:
+        provider = await self.connect()
+        with self.work(address, Activity.READ, slot, self.absent, config) as work:
+            call = provider.read_data(self._type, plain(config), self._node.meta, channel=work)
+            self._accept(address, answer := await self._ask(call, config), config)
+            if isinstance(answer.object.value, Null):
+                raise self._fault(
+                    address, "Provider produced null object", ["The data source gave no result."]
+                )
+            work.result = self._settled(address, answer.object.value, paths_with(config, SENSITIVE))
+        return work.result
 
-    async def plan(self, address: Address, prior: RemoteObject | None, config: Value) -> Proposal:
-        """Plan an update of `prior`, or with none, a create."""
-        before = bare(prior) if prior else RemoteObject(self.absent)
-        told = plain(config)
-        if prior:
+    async def plan(
+        self,
+        address: Address,
+        prior: RemoteObject | None,
+        config: Value,
+        slot: Slot,
+        *,
+        ignoring: bool = True,
+    ) -> Proposal:
+        """Plan an update of `prior`, or with none, a create. `ignoring` is for `ignore_changes`."""
+        before, old = (bare(prior), prior.value) if prior else (RemoteObject(self.absent), self.absent)
+        ignoring, told = ignoring and prior is not None, plain(config)
+        if ignoring:
             told = self._with_ignored(before.value, told)
-        proposed = propose(self._schema, before.value, told)
-        answer = await (await self.connect()).plan(self._type, before, proposed, told, self._node.meta)
-        self._accept(address, answer, config, prior.value if prior else self.absent)
+        proposed, provider = propose(self._schema, before.value, told), await self.connect()
+        with self.work(address, Activity.PLAN, slot, old, config) as work:
+            call = provider.plan(self._type, before, proposed, told, self._node.meta, channel=work)
+            self._accept(address, answer := await self._ask(call, config, old), config, old)
         planned = answer.object.value
         if isinstance(planned, Null):
             raise self._fault(address, "Provider produced invalid plan", ["The planned object is null."])
         if not answer.legacy:
             if faults := plan_faults(self._schema, before.value, told, planned):
                 raise self._fault(address, "Provider produced invalid plan", faults)
-        elif prior:
+        elif ignoring:
             # The old SDK changes even what it was told to leave alone.
             planned = self._with_ignored(before.value, planned, is_plan=True)
         planned = without_write_only(self._schema, planned)
@@ -132,9 +192,14 @@ class ResourceClient:
             )
         return answer.object.private
 
-    async def write(self, address: Address, prior: Value, proposal: Proposal, config: Value) -> Outcome:
+    async def write(
+        self, address: Address, prior: Value, proposal: Proposal, config: Value, work: Work
+    ) -> Outcome:
         planned, provider = bare(proposal.planned), await self.connect()
-        answer = await provider.apply(self._type, plain(prior), planned, proposal.config, self._node.meta)
+        call = provider.apply(
+            self._type, plain(prior), planned, proposal.config, self._node.meta, channel=work
+        )
+        answer = await self._ask(call, config, prior)
         errors = self._errors(address, answer, config, prior, proposal.planned.value)
         value, faults = answer.object.value, []
         if isinstance(value, Null):
@@ -143,16 +208,21 @@ class ResourceClient:
             faults = ["It left values unknown. They are stored as null."]
         elif not answer.legacy and not errors:
             faults = result_faults(self._schema, planned.value, value)
-        if faults and not errors:
+        if broken := bool(faults and not errors):
             errors = self._fault(
                 address, "Provider produced inconsistent result after apply", faults
             ).diagnostics
-        return Outcome(self._left(answer, proposal.planned.value), errors)
+        left = self.storable(answer.object, proposal.planned.value, legacy=answer.legacy)
+        return Outcome(left, errors, answer.unfinished, answer.token_honoured, broken)
 
-    async def delete(self, address: Address, prior: RemoteObject) -> Outcome:
+    async def delete(self, address: Address, prior: RemoteObject, work: Work) -> Outcome:
         nothing, provider = RemoteObject(self.absent, prior.private, prior.identity), await self.connect()
-        answer = await provider.apply(self._type, plain(prior.value), nothing, self.absent, self._node.meta)
-        errors, left = self._errors(address, answer, prior.value), self._left(answer, prior.value)
+        call = provider.apply(
+            self._type, plain(prior.value), nothing, self.absent, self._node.meta, channel=work
+        )
+        answer = await self._ask(call, prior.value)
+        errors = self._errors(address, answer, prior.value)
+        left = self.storable(answer.object, prior.value, legacy=answer.legacy)
         if left and not errors:
             fault = "It reported success, but the object is still there."
             errors = self._fault(
@@ -160,12 +230,13 @@ class ResourceClient:
             ).diagnostics
         return Outcome(left, errors)
 
-    def _left(self, answer: Answer, marked_like: Value) -> RemoteObject | None:
+    def storable(
+        self, found: RemoteObject, marked_like: Value, *, legacy: bool = False
+    ) -> RemoteObject | None:
         """What exists after a change, in a form that can be stored whatever went wrong."""
-        found = answer.object
         if isinstance(value := without_unknowns(found.value), Null):
             return None
-        value = without_write_only(self._schema, normalize(self._schema, value) if answer.legacy else value)
+        value = without_write_only(self._schema, normalize(self._schema, value) if legacy else value)
         value = marked(self._schema, value, paths_with(marked_like, SENSITIVE))
         return RemoteObject(value, found.private, found.identity)
 
@@ -180,10 +251,7 @@ class ResourceClient:
         """Record the warnings of an answer, and return its errors. `values` hold the secrets to mask."""
         if not answer.complaints:
             return ()
-        secrets = [
-            *secrets_in(self._schema, *values, answer.object.value),
-            *self._pool.secrets(self._node.provider),
-        ]
+        secrets = self._secrets(*values, answer.object.value)
         found = diagnostics_of(answer, address, self._locate, secrets)
         self._diagnostics.add(*(each for each in found if each.severity is Severity.WARNING))
         return [each for each in found if each.severity is Severity.ERROR]

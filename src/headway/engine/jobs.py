@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextvars import ContextVar
 from typing import TypeAlias
 
 from headway.diagnostics import Diagnostics, HeadwayError, error, internal_error
+from headway.engine.slots import Slot, Slots
 
 DEFAULT_PARALLELISM = 10
 
@@ -18,10 +19,15 @@ Work: TypeAlias = Callable[[], Awaitable[object] | None]
 class Job:
     """A piece of work, plain or async. One with no work only joins others."""
 
-    __slots__ = ("name", "waits", "work")
+    __slots__ = ("name", "released_by", "waits", "work")
 
     def __init__(self, name: object, work: Work | None = None, waits: Iterable[Job] = ()) -> None:
         self.name, self.work, self.waits = name, work, list(waits)
+        self.released_by: Job | None = None
+        """The last of its waits to end."""
+
+
+current_job: ContextVar[Job] = ContextVar("current_job")
 
 
 class Skipped(Exception):
@@ -34,8 +40,8 @@ class Scheduler:
     def __init__(self, parallelism: int | None = None) -> None:
         self.diagnostics = Diagnostics()
         self.stopping = asyncio.Event()
-        self._free = parallelism or DEFAULT_PARALLELISM
-        self._queue: deque[asyncio.Future[None]] = deque()
+        self._halted = False
+        self._slots = Slots(parallelism or DEFAULT_PARALLELISM, lending=parallelism is None)
 
     async def run(self, jobs: Collection[Job]) -> bool:
         """Run all that can run, and say whether all succeeded. A failure skips its dependents only."""
@@ -51,6 +57,7 @@ class Scheduler:
             for follower in followers.pop(job, ()):
                 unmet[follower] -= 1
                 if not unmet[follower]:
+                    follower.released_by = job
                     ready.append(follower)
 
         def start_ready() -> None:
@@ -67,6 +74,7 @@ class Scheduler:
                         tasks.create_task(finish(job, pending))
 
         async def finish(job: Job, pending: Awaitable[object]) -> None:
+            current_job.set(job)
             try:
                 await pending
             except Exception as failure:
@@ -90,30 +98,16 @@ class Scheduler:
             reported = failure if isinstance(failure, HeadwayError) else internal_error(failure)
             self.diagnostics.add(*reported.diagnostics)
 
-    @asynccontextmanager
-    async def slot(self, *, urgent: bool = False) -> AsyncIterator[None]:
-        """Hold one of the slots. `urgent` work finishes something already begun, and goes first."""
-        if self._free:
-            self._free -= 1
-        else:
-            turn = asyncio.get_running_loop().create_future()
-            (self._queue.appendleft if urgent else self._queue.append)(turn)
-            await turn
-        try:
-            self.check_going()
-            yield
-        finally:
-            self._pass_slot_on()
+    def slot(self, *, urgent: bool = False) -> Slot:
+        """To be held with `async with`. `urgent` work finishes something already begun, and goes first."""
+        return Slot(self._slots, self.check_going, urgent)
 
-    def _pass_slot_on(self) -> None:
-        while self._queue:
-            if not (turn := self._queue.popleft()).done():
-                turn.set_result(None)
-                return
-        self._free += 1
+    def halt(self) -> None:
+        """Begin nothing more, but let what runs come to its end undisturbed."""
+        self._halted = True
 
     def check_going(self) -> None:
-        if self.stopping.is_set():
+        if self._halted or self.stopping.is_set():
             raise Skipped
 
     def conclude(self, finished: bool) -> None:

@@ -76,6 +76,7 @@ class ResourceNode(Node, eq=False, kw_only=True):
     provider: ProviderNode
     schema: ResourceSchema
     meta: Value
+    provisioners: Sequence[tuple[Provisioner, Decoder]] = ()
 
     @property
     def is_managed(self) -> bool:
@@ -85,7 +86,6 @@ class ResourceNode(Node, eq=False, kw_only=True):
 class BlockNode(ResourceNode, eq=False, kw_only=True):
     block: ResourceBlock
     decoder: Decoder
-    provisioners: Sequence[tuple[Provisioner, Decoder]]
 
 
 def inputs_of(node: Node) -> list[Node]:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 
 from headway.addresses import ProviderAddress, ProviderSource
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error
-from headway.engine.complaints import diagnostics_of, secrets_in
+from headway.engine.complaints import diagnostics_of, masker, secrets_in
 from headway.engine.evaluation import concerning
 from headway.engine.nodes import ProviderNode
 from headway.hcl import Scope
 from headway.providers.interface import Answer, Provider
 from headway.schema.decode import empty_value
 from headway.schema.model import ProviderSchema
-from headway.values import Path, Value, is_known, plain, same
+from headway.values import Path, Value, fingerprint, is_known, plain, same
 
 
 class ProviderPool:
@@ -24,6 +24,7 @@ class ProviderPool:
         self._first: dict[ProviderSource, Provider] = {}
         self._spare: dict[ProviderSource, Provider] = {}
         self._settings: dict[ProviderAddress, Value] = {}
+        self._digests: dict[ProviderAddress, str] = {}
         self._configured: dict[ProviderAddress, asyncio.Task[Provider]] = {}
 
     def offer(self, source: ProviderSource, launch: Callable[[], Provider]) -> None:
@@ -66,23 +67,35 @@ class ProviderPool:
         before = self._settings.get(node.address)
         if before is None or not is_known(before) or not same(before, settings):
             self._configured.pop(node.address, None)
+            self._digests.pop(node.address, None)
         self._settings[node.address] = settings
 
-    def check_known(self, node: ProviderNode) -> None:
+    def check_known(self, node: ProviderNode, address: ProviderAddress) -> None:
         """A provider takes an unknown argument for an absent one, and might then act on the wrong account."""
-        if not is_known(self._settings[node.address]):
-            detail = f"The arguments of {node.address} depend on an object that does not exist."
+        if not is_known(self._settings[address]):
+            detail = f"The arguments of {address} depend on an object that does not exist."
             raise error("Provider configuration is not known", detail, node.range)
 
-    async def configured(self, node: ProviderNode, diagnostics: Diagnostics) -> Provider:
-        if node.address not in self._configured:
-            self._configured[node.address] = asyncio.create_task(self._configure(node, diagnostics))
-        return await self._configured[node.address]
+    def digest(self, address: ProviderAddress) -> str:
+        """Tells one configuration from another. Credentials are left out, since they keep changing."""
+        if address not in self._digests:
+            settings, schema = self._settings[address], self.schemas[address.source].provider
+            self._digests[address] = masker(secrets_in(schema, settings))(fingerprint(settings))
+        return self._digests[address]
 
-    async def _configure(self, node: ProviderNode, diagnostics: Diagnostics) -> Provider:
-        source, settings = node.address.source, self._settings[node.address]
-        provider = self._spare.pop(source, None) or self._launch(source)
-        with concerning(node.address):
+    async def configured(
+        self, node: ProviderNode, address: ProviderAddress, diagnostics: Diagnostics
+    ) -> Provider:
+        if address not in self._configured:
+            self._configured[address] = asyncio.create_task(self._configure(node, address, diagnostics))
+        return await self._configured[address]
+
+    async def _configure(
+        self, node: ProviderNode, address: ProviderAddress, diagnostics: Diagnostics
+    ) -> Provider:
+        settings = self._settings[address]
+        provider = self._spare.pop(address.source, None) or self._launch(address.source)
+        with concerning(address):
             for call in (provider.validate_configuration, provider.configure):
                 self.report(node, await call(plain(settings)), settings, diagnostics)
         return provider
@@ -97,10 +110,10 @@ class ProviderPool:
             raise HeadwayError(found)
         diagnostics.add(*found)
 
-    def secrets(self, node: ProviderNode) -> Iterable[str]:
+    def secrets(self, address: ProviderAddress) -> Iterable[str]:
         """The credentials in a configuration, which the provider may repeat in any error."""
-        settings = self._settings.get(node.address)
-        return () if settings is None else secrets_in(self.schemas[node.address.source].provider, settings)
+        settings = self._settings.get(address)
+        return () if settings is None else secrets_in(self.schemas[address.source].provider, settings)
 
     async def stop(self) -> None:
         await asyncio.gather(*(provider.stop() for provider in self._running))

@@ -96,7 +96,7 @@ class Validator:
         scope = _any_instance(frame, node.block.repetition)
         config = node.decoder.evaluate(scope)
         check_provisioners(node, scope)
-        client = ResourceClient(node, self._pool, self._scheduler.diagnostics)
+        client = ResourceClient(node, node.provider.address, self._pool, self._scheduler, lambda _: None)
         async with self._scheduler.slot():
             await client.validate(node, config, self._pool.any_of(node.provider.address.source))
 

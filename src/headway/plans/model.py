@@ -7,9 +7,18 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from headway.addresses import Address, Mode, ModuleInstance, ProviderAddress, ProviderSource
+from headway.addresses import (
+    Address,
+    Key,
+    Mode,
+    ModuleInstance,
+    ModulePath,
+    ProviderAddress,
+    ProviderSource,
+    Resource,
+)
 from headway.diagnostics import Diagnostic
-from headway.schema.model import ResourceSchema
+from headway.schema.model import BlockSchema, ResourceSchema
 from headway.state.model import State
 from headway.values import Path, Value
 
@@ -42,6 +51,7 @@ class Action(StrEnum):
     DELETE = "delete"
     DELETE_THEN_CREATE = "delete,create"
     CREATE_THEN_DELETE = "create,delete"
+    FORGET = "forget"
 
     @property
     def replaces(self) -> bool:
@@ -50,6 +60,10 @@ class Action(StrEnum):
     @property
     def creates(self) -> bool:
         return self is Action.CREATE or self.replaces
+
+    @property
+    def updates(self) -> bool:
+        return self is Action.UPDATE
 
     @property
     def deletes(self) -> bool:
@@ -62,13 +76,26 @@ class Reason(StrEnum):
     TAINTED = "replace_because_tainted"
     CANNOT_UPDATE = "replace_because_cannot_update"
     REQUESTED = "replace_by_request"
+    TRIGGERED = "replace_by_triggers"
+    RESUME = "resume_because_incomplete"
     NO_RESOURCE_CONFIG = "delete_because_no_resource_config"
     NO_MODULE = "delete_because_no_module"
     WRONG_REPETITION = "delete_because_wrong_repetition"
     COUNT_INDEX = "delete_because_count_index"
     EACH_KEY = "delete_because_each_key"
+    NOT_ENABLED = "delete_because_enabled_false"
+    NO_MOVE_TARGET = "delete_because_no_move_target"
+    CHECK_NESTED = "read_because_check_nested"
     CONFIG_UNKNOWN = "read_because_config_unknown"
     DEPENDENCY_PENDING = "read_because_dependency_pending"
+
+
+class Importing(Struct, frozen=True):
+    """How an object was found: by its id, or else by its identity."""
+
+    id: str | None = None
+    identity: Value | None = None
+    generated_config: str = ""
 
 
 class Change(Struct, frozen=True):
@@ -89,6 +116,8 @@ class Change(Struct, frozen=True):
     moved_from: Address | None = None
     create_first: bool = False
     """Whether its delete comes after the writes around it, rather than before them."""
+    importing: Importing | None = None
+    """The object is new to the state. `prior_state` already has it."""
 
 
 class OutputChange(Struct, frozen=True):
@@ -97,6 +126,33 @@ class OutputChange(Struct, frozen=True):
     action: Action
     before: Value
     after: Value
+
+
+class CheckStatus(StrEnum):
+    PASS = "pass"
+    UNKNOWN = "unknown"
+    FAIL = "fail"
+    ERROR = "error"
+
+
+class CheckedInstance(Struct, frozen=True):
+    address: str
+    module: ModuleInstance
+    key: Key
+    status: CheckStatus
+    problems: tuple[str, ...] = ()
+
+
+class CheckResult(Struct, frozen=True):
+    """How the conditions of one block stand, in each of its instances."""
+
+    kind: str
+    """`resource`, `output_value`, `var` or `check`."""
+    address: str
+    module: ModulePath
+    name: str | Resource
+    status: CheckStatus
+    instances: tuple[CheckedInstance, ...]
 
 
 class Plan(Struct, frozen=True):
@@ -108,12 +164,23 @@ class Plan(Struct, frozen=True):
     prior_state: State
     """The state after the refresh, with the lineage and serial of the stored one."""
     variables: Mapping[str, Value]
+    """But for the ephemeral ones."""
     files: Mapping[str, str]
     """The text of each configuration file, by its path from the root module."""
     schemas: Mapping[tuple[ProviderSource, Mode, str], ResourceSchema]
-    """Of every type in the changes and the state, so that showing a plan needs no provider."""
+    """Of every type in the configuration and the state, so that showing a plan needs no provider."""
     timestamp: str
     provider_versions: Mapping[ProviderSource, str] = {}
+    provider_schemas: Mapping[ProviderSource, BlockSchema] = {}
+    """Of the provider blocks."""
+    location: str = ""
+    workspace: str = "default"
+    """Which state it is for."""
+    ephemeral_variables: Sequence[str] = ()
+    """Those that were given a value, which must be given again."""
+    partial: bool = False
+    """Whether `-target` or `-exclude` left anything out."""
+    checks: Sequence[CheckResult] = ()
     modules: Sequence[ModuleInstance] = ()
     """Every instance of a child module that apply may evaluate, parents first."""
     empties_state: bool = False
@@ -130,6 +197,6 @@ class Plan(Struct, frozen=True):
         """Whether applying it would do anything that a user would want to approve."""
         if self.ui_mode is PlanMode.REFRESH_ONLY and self.drift:
             return True
-        return any(c.action is not Action.NO_OP or c.moved_from for c in self.changes) or any(
+        return any(c.action is not Action.NO_OP or c.moved_from or c.importing for c in self.changes) or any(
             change.action is not Action.NO_OP for change in self.outputs.values()
         )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from headway.addresses import BUILTIN_PROVIDER, ProviderSource
-from headway.backends import StateStore, open_store
+from headway.backends import Store, open_store
 from headway.builtin import BuiltinProvider
 from headway.config.inputs import Assignment, VariableFile, final_value, gather_inputs
 from headway.config.load import load_config
@@ -17,7 +17,7 @@ from headway.diagnostics import Diagnostic, Diagnostics, error
 from headway.engine.jobs import Scheduler
 from headway.engine.scope import Surroundings
 from headway.engine.session import Session
-from headway.events import Listener
+from headway.events import Listener, WaitingForLock
 from headway.install import Needs, find_installed
 from headway.state.model import State
 from headway.values import Value, plain
@@ -46,16 +46,16 @@ class WorkingDirectory:
         self.listener: Listener = listener or (lambda _: None)
         self._parallelism = parallelism
         self._lock, self._lock_timeout = lock, lock_timeout
-        self._held: tuple[StateStore, Session] | None = None
+        self._held: tuple[Store, Session] | None = None
 
     def load_config(self) -> Config:
         return load_config(self.path)
 
-    def open_store(self) -> StateStore:
+    def open_store(self) -> Store:
         return self._held[0] if self._held else open_store(self.path, self.environment)
 
     @contextmanager
-    def hold(self, operation: str) -> Iterator[tuple[StateStore, Session]]:
+    def hold(self, operation: str) -> Iterator[tuple[Store, Session]]:
         """The store, locked, and a session for providers. Within another hold, these are the same."""
         if self._held:
             yield self._held
@@ -63,12 +63,15 @@ class WorkingDirectory:
         with ExitStack() as stack:
             store = self.open_store()
             if self._lock:
-                stack.enter_context(store.lock(operation, self._lock_timeout))
+                stack.enter_context(store.lock(operation, self._lock_timeout, self._waiting))
             self._held = store, stack.enter_context(closing(Session()))
             try:
                 yield self._held
             finally:
                 self._held = None
+
+    def _waiting(self, holder: str) -> None:
+        self.listener(WaitingForLock(holder))
 
     def run(self, session: Session, work: Callable[[Scheduler], Awaitable[T]]) -> T:
         return session.run(work, self._parallelism, self.listener)

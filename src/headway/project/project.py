@@ -79,10 +79,14 @@ class Project:
         mode: PlanMode = PlanMode.NORMAL,
         variables: Variables = (),
         replace: Iterable[str] = (),
+        resume: Iterable[str] = (),
+        resume_all: bool = False,
         ask: Callable[[Variable], str] | None = None,
     ) -> Plan:
         """`variables` win over the environment and the automatic files. `ask` supplies missing ones."""
-        replacing = _addresses_to_replace(replace, mode)
+        replacing, resuming = _instances("-replace", replace, mode), _instances("-resume", resume, mode)
+        if resume_all:
+            _check_decides("-resume-all", mode)
         config = self.directory.load_config()
         if not config.files and not mode.destroys:
             detail = (
@@ -93,7 +97,7 @@ class Project:
             state = store.read()
             versions, notes = self.directory.offer_providers(session, providers_needed(config, state))
             values, remarks = self.directory.variables(config, variables, ask)
-            request = Request(values, mode, replacing)
+            request = Request(values, mode, replacing, resuming, resume_all)
             work = partial(
                 make_plan,
                 config,
@@ -142,20 +146,23 @@ class Project:
             return state, self.directory.run(session, lambda _: upgrade_state(state, session.pool))
 
 
-def _addresses_to_replace(texts: Iterable[str], mode: PlanMode) -> list[Address]:
-    addresses = []
+def _check_decides(flag: str, mode: PlanMode) -> None:
+    if mode.destroys or mode is PlanMode.REFRESH_ONLY:
+        other = "-destroy" if mode.destroys else "-refresh-only"
+        raise error("Incompatible plan options", f"{other} creates nothing, so it cannot go with {flag}.")
+
+
+def _instances(flag: str, texts: Iterable[str], mode: PlanMode) -> dict[Address, None]:
+    """The addresses that a flag names, as an ordered set."""
+    addresses: dict[Address, None] = {}
     for text in texts:
-        if mode.destroys or mode is PlanMode.REFRESH_ONLY:
-            flag = "-destroy" if mode.destroys else "-refresh-only"
-            raise error(
-                "Incompatible plan options", f"{flag} creates nothing, so it cannot go with -replace."
-            )
+        _check_decides(flag, mode)
         try:
-            addresses.append(address := parse_address(text))
+            addresses[address := parse_address(text)] = None
         except ValueError as problem:
-            raise error("Invalid -replace address", f"{quote(text)} is not an address: {problem}.") from None
+            raise error(f"Invalid {flag} address", f"{quote(text)} is not an address: {problem}.") from None
         if address.resource.mode is not Mode.MANAGED:
             raise error(
-                "Invalid -replace address", f"Only managed resources can be replaced, and not {address}."
+                f"Invalid {flag} address", f"{flag} takes a managed resource, and {address} is not one."
             )
     return addresses

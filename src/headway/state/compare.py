@@ -15,7 +15,7 @@ def same_content(a: State, b: State) -> bool:
     """Lineage and serial are not content."""
     return (
         a.objects.keys() == b.objects.keys()
-        and all(_same_object(stored, b.objects[address]) for address, stored in a.objects.items())
+        and all(same_object(stored, b.objects[address]) for address, stored in a.objects.items())
         and _besides_objects(a) == _besides_objects(b)
     )
 
@@ -24,7 +24,7 @@ def _besides_objects(state: State) -> bytes:
     return _canonical([{name: output_data(each) for name, each in state.outputs.items()}, dict(state.extra)])
 
 
-def _same_object(a: StoredObject, b: StoredObject) -> bool:
+def same_object(a: StoredObject, b: StoredObject) -> bool:
     return a == b or (
         replace(a, attributes=b.attributes, sensitive=b.sensitive) == b
         and set(a.sensitive) == set(b.sensitive)

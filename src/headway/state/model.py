@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import StrEnum
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from headway.addresses import Address, ProviderAddress
 from headway.values import Path, Value
@@ -16,6 +18,51 @@ class Identity(Struct, frozen=True):
 
     version: int
     data: Data
+
+
+class Cause(StrEnum):
+    """Why a create did not finish."""
+
+    INCOMPLETE = "incomplete"
+    """The provider said so, or we died after one of its checkpoints. An update will finish the object."""
+    NOT_PROVISIONED = "not_provisioned"
+    """The object is whole, and we stopped before its next provisioner began."""
+    PROVISIONER_FAILED = "provisioner_failed"
+    """A provisioner failed, or was cut off."""
+    CREATE_FAILED = "create_failed"
+    """The create failed but returned an object, and the provider did not say that it can be finished."""
+
+    @property
+    def resumes_unasked(self) -> bool:
+        return self in (Cause.INCOMPLETE, Cause.NOT_PROVISIONED)
+
+
+class Unfinished(Struct, frozen=True, omit_defaults=True):
+    """What is known of a create that did not finish. The object is tainted too, for the peers to see."""
+
+    cause: Cause
+    error: str = ""
+    step: str = ""
+    """The step that failed, or that was to come next."""
+    remaining: tuple[str, ...] = ()
+    provisioned: tuple[tuple[int, str], ...] = ()
+    """The position of each provisioner that has run, with a digest of its source."""
+
+
+class Doubt(Struct, frozen=True):
+    """A provider call that was begun, and whose result we do not have."""
+
+    address: Address
+    action: str
+    """`create`, `update` or `delete`."""
+    token: str
+    digest: str = ""
+    """Of what was asked. The token is given again only with the same."""
+    since: str = ""
+    label: str = ""
+    """What people can look for it by, such as `name=web`. Never a secret."""
+    retried: bool = False
+    """A later create has filled the address, so that whatever this one made is an orphan."""
 
 
 class StoredObject(Struct, frozen=True):
@@ -30,6 +77,7 @@ class StoredObject(Struct, frozen=True):
     dependencies: tuple[str, ...] = ()
     """The text of each `BlockAddress` that it depended on, directly or not. Sorted."""
     create_before_destroy: bool = False
+    unfinished: Unfinished | None = None
     extra: Mapping[str, Data] = {}
     """Fields of the instance that we do not understand, and so keep."""
     resource_extra: Mapping[str, Data] = {}
@@ -51,6 +99,10 @@ class State(Struct):
     outputs: dict[str, StoredOutput] = field(default_factory=dict)
     extra: Mapping[str, Data] = {}
     """Top-level fields that we do not understand, and so keep."""
+    doubts: dict[str, Doubt] = field(default_factory=dict)
+    """By token. They live in the journal, not in the state's file."""
+    journal: str = ""
+    """A digest of the journal that it was read with, if there was one."""
 
     def copy(self) -> State:
-        return State(self.lineage, self.serial, dict(self.objects), dict(self.outputs), self.extra)
+        return replace(self, objects=dict(self.objects), outputs=dict(self.outputs), doubts=dict(self.doubts))

@@ -10,11 +10,13 @@ from msgspec import Raw, Struct
 
 from headway.addresses import Address, Mode, ProviderAddress, Resource, parse_module, parse_provider
 from headway.diagnostics import HeadwayError, error, unsupported
-from headway.state.model import Identity, State, StoredObject, StoredOutput
+from headway.state.model import Identity, State, StoredObject, StoredOutput, Unfinished
 from headway.values import DYNAMIC, Index, Path, Step
 from headway.values.json import Data, dumps, from_data, loads, type_from_data
 
 FORMAT = 4
+UNFINISHED_FORMAT = 1
+"""Of the `headway` field of an instance."""
 
 _MODES = {"managed": Mode.MANAGED, "data": Mode.DATA}
 _UPGRADE = "Run `apply -refresh-only` once with OpenTofu or Terraform, which brings the state up to date."
@@ -61,6 +63,7 @@ class _Instance(Struct, forbid_unknown_fields=True):
     private: bytes | None = None
     dependencies: list[str] | None = None
     create_before_destroy: bool = False
+    headway: dict[str, Data] | None = None
 
 
 class _Damage(Exception):
@@ -208,9 +211,15 @@ class _Reader:
             tainted=bool(instance.status),
             dependencies=tuple(sorted(instance.dependencies or ())),
             create_before_destroy=instance.create_before_destroy,
+            unfinished=self._unfinished(instance.headway) if instance.headway and instance.status else None,
             extra=extra,
             resource_extra=block_extra,
         )
+
+    def _unfinished(self, data: dict[str, Data]) -> Unfinished:
+        if data.get("version") != UNFINISHED_FORMAT:
+            raise _unreadable(self._name, f"was written by a newer headway{self.place}. Use that one.")
+        return msgspec.convert(data, Unfinished)
 
     def _provider_address(self, text: str) -> ProviderAddress:
         try:

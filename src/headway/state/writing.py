@@ -1,7 +1,7 @@
 """A `State` to a state file, laid out as Terraform does it, so that a change of tool makes no noisy diff."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from headway.addresses import Address, ModuleInstance, ProviderAddress, Resource, format_module, key_order
 from headway.state.model import State, StoredObject, StoredOutput
-from headway.state.reading import FORMAT
+from headway.state.reading import FORMAT, UNFINISHED_FORMAT
 from headway.values import DYNAMIC, Path, Step, type_of
 from headway.values.json import Data, dumps, to_data, type_to_data
 from headway.version import LANGUAGE_LEVEL
@@ -28,7 +28,7 @@ def write_state(state: State) -> bytes:
         "serial": state.serial,
         "lineage": state.lineage,
         "outputs": {name: output_data(state.outputs[name]) for name in sorted(state.outputs)},
-        "resources": list(_resources(state)),
+        "resources": list(resource_records(state.objects)),
         "check_results": None,
         **state.extra,
     }
@@ -48,9 +48,9 @@ def output_data(output: StoredOutput) -> Data:
     return {"value": value, "type": type_to_data(type_of(output.value)), **sensitive, **output.extra}
 
 
-def _resources(state: State) -> Iterator[Data]:
+def resource_records(stored_objects: Mapping[Address, StoredObject]) -> Iterator[Data]:
     groups: dict[tuple[ModuleInstance, Resource], _Objects] = defaultdict(list)
-    for pair in state.objects.items():
+    for pair in stored_objects.items():
         groups[pair[0].module, pair[0].resource].append(pair)
     module_text, provider_text, paths = cache(format_module), cache(_provider_text), cache(_paths)
 
@@ -102,6 +102,8 @@ def _instance(
         record["dependencies"] = stored.dependencies
     if stored.create_before_destroy:
         record["create_before_destroy"] = True
+    if stored.tainted and stored.unfinished:
+        record["headway"] = {"version": UNFINISHED_FORMAT, **msgspec.to_builtins(stored.unfinished)}
     record.update(stored.extra)
     return record
 

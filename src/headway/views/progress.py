@@ -22,6 +22,11 @@ class _Words(Struct, frozen=True):
 
 _WORDS = {
     Activity.REFRESH: _Words("Refreshing state"),
+    Activity.PLAN: _Words("Planning"),
+    Activity.IMPORT: _Words("Preparing import"),
+    Activity.OPEN: _Words("Opening", "Still opening", "Open complete"),
+    Activity.RENEW: _Words("Renewing", "Still renewing", "Renew complete"),
+    Activity.CLOSE: _Words("Closing", "Still closing", "Close complete"),
     Activity.READ: _Words("Reading", "Still reading", "Read complete"),
     Activity.CREATE: _Words("Creating", "Still creating", "Creation complete"),
     Activity.UPDATE: _Words("Modifying", "Still modifying", "Modifications complete"),

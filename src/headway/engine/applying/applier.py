@@ -1,10 +1,12 @@
 """Applying a plan from start to finish."""
 
 from headway.addresses import Mode
-from headway.backends.interface import StateStore
+from headway.backends.store import Store
 from headway.config.model import Config
-from headway.diagnostics import Diagnostic, Diagnostics, error
+from headway.diagnostics import Diagnostic, Diagnostics, error, warning
+from headway.engine.applying.chain import ChainFinder
 from headway.engine.applying.instance import Means
+from headway.engine.applying.intents import Intents
 from headway.engine.applying.operations import Operations
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
@@ -20,7 +22,7 @@ from headway.state.model import State
 
 def check_fresh(plan: Plan, stored: State) -> None:
     prior = plan.prior_state
-    if (stored.lineage, stored.serial) != (prior.lineage, prior.serial):
+    if (stored.lineage, stored.serial, stored.journal) != (prior.lineage, prior.serial, prior.journal):
         why = (
             "has changed since"
             if stored.lineage == prior.lineage or not prior.lineage
@@ -32,7 +34,7 @@ def check_fresh(plan: Plan, stored: State) -> None:
 async def apply_plan(
     plan: Plan,
     config: Config,
-    store: StateStore,
+    store: Store,
     surroundings: Surroundings,
     pool: ProviderPool,
     listener: Listener,
@@ -47,18 +49,22 @@ async def apply_plan(
     for name, change in plan.outputs.items():
         if change.action is Action.DELETE:
             del state.outputs[name]
-    recorder = Recorder(state, store, scheduler.stopping.set)
-    means = Means(graph, pool, scheduler, recorder, Provisioning(surroundings, scheduler, listener), listener)
+    recorder, chain = Recorder(state, store, scheduler.diagnostics, scheduler.halt), ChainFinder(listener)
+    provisioning = Provisioning(surroundings, scheduler, chain)
+    means = Means(graph, pool, scheduler, recorder, Intents(recorder), provisioning, chain)
     jobs = Operations(plan, root, means).jobs()
-    # Nothing is changed before we know that it can be recorded.
-    recorder.snapshot()
+    if any(change.action is not Action.NO_OP for change in plan.changes):
+        recorder.begin()
+        if store.remark:
+            scheduler.diagnostics.add(warning("The journal stays on this machine", store.remark))
     try:
         finished = await scheduler.run(jobs)
+        await recorder.drain()
         if plan.empties_state:
             _forget_unused_data(state)
     finally:
-        with scheduler.diagnostics.gathering():
-            recorder.snapshot()
+        recorder.end()
+    chain.announce()
     scheduler.conclude(finished)
     return state, list(scheduler.diagnostics)
 

@@ -1,25 +1,32 @@
 """The operations on one object: read, write, provision and delete."""
 
+from functools import partial
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from headway.addresses import Address
 from headway.diagnostics import HeadwayError, error
-from headway.engine.activities import Announced
+from headway.engine.applying.intents import Intent, Intents
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
-from headway.engine.client import Proposal, ResourceClient
+from headway.engine.client import Outcome, Proposal, ResourceClient
 from headway.engine.evaluation import concerning
 from headway.engine.graph import Graph
-from headway.engine.jobs import Scheduler
+from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import holding
 from headway.engine.pool import ProviderPool
+from headway.engine.resuming import after_provisioner, disregards_ignore_changes, marked_as, stopped_short
 from headway.engine.scope import InstanceScope
+from headway.engine.slots import Slot
 from headway.events import Activity, Listener
 from headway.plans.model import Change
 from headway.providers.interface import RemoteObject
+from headway.providers.interface import Unfinished as Steps
 from headway.schema.conform import result_faults
-from headway.state.model import StoredObject
+from headway.state.journal import Result
+from headway.state.model import Cause, StoredObject
 from headway.values import NULL, Value, is_known, plain, same
 
 
@@ -30,18 +37,20 @@ class Means(Struct, frozen=True):
     pool: ProviderPool
     scheduler: Scheduler
     recorder: Recorder
+    intents: Intents
     provisioning: Provisioning
     listener: Listener
 
 
 class InstanceOperations:
-    """Carries out one change. Each public method is one node of the graph of operations."""
+    """Carries out one change. Each public coroutine is one node of the graph of operations."""
 
     def __init__(self, change: Change, scope: InstanceScope, means: Means, deposed_key: str | None) -> None:
         self.change, self.scope, self._means = change, scope, means
         self.node: ResourceNode = means.graph.node_for(change.address, change.provider)
-        self._client = ResourceClient(self.node, means.pool, means.scheduler.diagnostics)
-        self._deposed_key = deposed_key
+        self._client = ResourceClient(self.node, change.provider, means.pool, means.scheduler, means.listener)
+        self._objects = means.recorder.state.objects
+        self._deposed = replace(change.address, deposed=deposed_key) if deposed_key else None
         self._value: Value = NULL
 
     @property
@@ -50,55 +59,93 @@ class InstanceOperations:
         return self.node
 
     async def read(self) -> None:
-        address, means = self.change.address, self._means
-        async with means.scheduler.slot():
+        address = self.change.address
+        async with self._means.scheduler.slot() as slot:
             with concerning(address):
-                config = await self._configuration()
-                with Announced(means.listener, address, Activity.READ) as reading:
-                    reading.result = await self._client.read_data(address, config)
-                self._store(StoredObject(self.change.provider, b""), RemoteObject(reading.result))
+                value = await self._client.read_data(address, await self._configuration(), slot)
+                self._means.recorder.record(
+                    self._storing(StoredObject(self.change.provider, b""), RemoteObject(value))
+                )
 
     async def write(self) -> None:
-        async with self._means.scheduler.slot():
+        async with self._means.scheduler.slot() as slot:
             with concerning(self.change.address):
-                await self._write()
+                await self._write(slot)
 
-    async def _write(self) -> None:
-        change, means = self.change, self._means
-        address, creating = change.address, change.action.creates
+    async def _write(self, slot: Slot) -> None:
+        change, graph, address = self.change, self._means.graph, self.change.address
         config = await self._configuration()
-        old = None if creating else means.recorder.state.objects[address]
+        old = None if change.action.creates else self._objects[address]
         prior = RemoteObject(change.before, old.private, old.identity) if old else None
-        proposal = await self._client.plan(address, prior, config)
+        ignoring = not (old and disregards_ignore_changes(old))
+        proposal = await self._client.plan(address, prior, config, slot, ignoring=ignoring)
         self._check_against_plan(proposal)
         stored = replace(
-            old or StoredObject(change.provider, b""),
-            dependencies=means.graph.dependencies(self.node),
-            create_before_destroy=means.graph.creates_first(self._block),
+            old or StoredObject(change.provider, b"", tainted=True),
+            dependencies=graph.dependencies(self.node),
+            create_before_destroy=graph.creates_first(self._block),
         )
-        if prior and same(plain(prior.value), plain(proposal.planned.value)):
-            # At most its sensitivity changes, which is no matter for the provider.
-            self._store(stored, replace(prior, value=proposal.planned.value))
-            return
-        means.scheduler.check_going()
-        before = prior.value if prior else self._client.absent
-        with Announced(
-            means.listener, address, Activity.CREATE if creating else Activity.UPDATE, before
-        ) as writing:
-            outcome = await self._client.write(address, before, proposal, config)
+        incomplete = stored.unfinished and stored.unfinished.cause is Cause.INCOMPLETE
+        if prior and not incomplete and same(plain(prior.value), plain(proposal.planned.value)):
+            # Only its sensitivity or its mark changes, and many resources refuse an update of nothing.
+            result = self._storing(self._whole(stored), replace(prior, value=proposal.planned.value))
+            if stored.tainted:
+                with self._client.work(address, Activity.UPDATE, slot, prior.value) as work:
+                    work.result = prior.value
+            self._means.recorder.record(result)
+        else:
+            await self._call_write(stored, prior, proposal, config, slot)
+
+    async def _call_write(
+        self, stored: StoredObject, prior: RemoteObject | None, proposal: Proposal, config: Value, slot: Slot
+    ) -> None:
+        address, recorder, planned = self.change.address, self._means.recorder, proposal.planned.value
+        activity, before = (Activity.UPDATE, prior.value) if prior else (Activity.CREATE, self._client.absent)
+        intent = await self._declare(address, activity, planned)
+
+        async def checkpoint(reached: RemoteObject, steps: Steps) -> None:
+            if remote := self._client.storable(reached, planned):
+                result = self._storing(stopped_short(stored, Cause.INCOMPLETE, steps=steps), remote)
+                try:
+                    await recorder.record_durably(result if prior else intent.with_effect(result))
+                except Skipped:
+                    raise error("Checkpoint not recorded", "The journal cannot be written.") from None
+
+        with self._client.work(address, activity, slot, before, config, planned) as work:
+            work.token, work.on_checkpoint = intent.token, checkpoint
+            outcome = await self._client.write(address, before, proposal, config, work)
             if outcome.object:
-                unfinished = creating and bool(outcome.errors or self.provisioners(on_destroy=False))
-                self._store(replace(stored, tainted=unfinished), outcome.object, depose_as=self._deposed_key)
-                writing.result = outcome.object.value
+                result = self._storing(self._after(stored, outcome), outcome.object)
+                recorder.record(intent.with_effect(result, honoured=outcome.token_honoured))
+                work.result = outcome.object.value
+            elif self._value is NULL and not self._means.scheduler.stopping.is_set() and not outcome.broken:
+                # A stopped call stays in doubt: the AWS provider then returns nothing for what it has made.
+                recorder.record(intent.without_effect())
             if outcome.errors:
                 raise HeadwayError(outcome.errors)
+
+    def _after(self, stored: StoredObject, outcome: Outcome) -> StoredObject:
+        if not outcome.errors:
+            return self._whole(stored)
+        cause = (
+            Cause.INCOMPLETE
+            if outcome.unfinished
+            else None
+            if self.change.action.updates
+            else Cause.CREATE_FAILED
+        )
+        return stopped_short(stored, cause, steps=outcome.unfinished, errors=outcome.errors)
+
+    def _whole(self, stored: StoredObject) -> StoredObject:
+        """An object that its provider has finished. It stays marked until its last provisioner has run."""
+        return marked_as(stored, Cause.NOT_PROVISIONED if self.provisioners(on_destroy=False) else None)
 
     async def _configuration(self) -> Value:
         config = self._block.decoder.evaluate(self.scope)
         if not is_known(config):
             detail = "An argument depends on an object that does not exist."
             raise error("Configuration is still not known", detail, self.node.range)
-        self._means.pool.check_known(self.node.provider)
+        self._means.pool.check_known(self.node.provider, self.change.provider)
         await self._client.validate(self.change.address, config)
         return config
 
@@ -118,43 +165,82 @@ class InstanceOperations:
                 self.node.range,
             )
 
-    def _store(self, stored: StoredObject, remote: RemoteObject, depose_as: str | None = None) -> None:
+    async def _declare(self, address: Address, activity: Activity, value: Value) -> Intent:
+        means, provider = self._means, self.change.provider
+        means.scheduler.check_going()
+        intent = await means.intents.declare(address, activity, provider, means.pool.digest(provider), value)
+        if means.scheduler.stopping.is_set():
+            means.recorder.record(intent.without_effect())
+            raise Skipped
+        return intent
+
+    def _storing(self, stored: StoredObject, remote: RemoteObject) -> Result:
+        """The record of an object. The first of a create-first replacement also deposes the old one."""
         address = self.change.address
-        self._means.recorder.put(address, holding(stored, self.node.schema, remote), depose_as=depose_as)
+        objects = {address: holding(stored, self.node.schema, remote)}
+        if self._deposed and self._value is NULL:
+            objects[self._deposed] = self._objects[address]
         self._value = remote.value
         self.scope.frame.set_instances(address.resource, {address.key: remote.value})
+        return Result(objects)
 
     def provisioners(self, *, on_destroy: bool) -> list[int]:
-        return [
-            at for at in self.change.provisioners if self._block.provisioners[at][0].on_destroy == on_destroy
-        ]
+        declared = self.node.provisioners
+        return [at for at in self.change.provisioners if declared[at][0].on_destroy == on_destroy]
 
     async def provision(self, position: int) -> None:
-        """A new object stays tainted until its last provisioner has run."""
-        address, means = self.change.address, self._means
-        provisioner, decoder = self._block.provisioners[position]
+        address, recorder = self.change.address, self._means.recorder
+        provisioner, decoder = self.node.provisioners[position]
         scope = replace(self.scope, self_value=self.change.before if provisioner.on_destroy else self._value)
         first_to_destroy = self.provisioners(on_destroy=True)[:1] == [position]
-        async with means.scheduler.slot(urgent=not first_to_destroy):
+        async with self._means.scheduler.slot(urgent=not first_to_destroy) as slot:
             with concerning(address):
-                await means.provisioning.run(address, provisioner, decoder.evaluate(scope))
-        if self.provisioners(on_destroy=False)[-1:] == [position]:
-            means.recorder.put(address, replace(means.recorder.state.objects[address], tainted=False))
+                run = partial(
+                    self._means.provisioning.run, address, provisioner, decoder.evaluate(scope), slot
+                )
+                if provisioner.on_destroy:
+                    await run()
+                    return
+                # Its intent is the mark that would be true if we died now.
+                stored = self._objects[address]
+                try:
+                    await recorder.record_durably(
+                        Result({address: marked_as(stored, Cause.PROVISIONER_FAILED)})
+                    )
+                    await run()
+                except Skipped:
+                    recorder.record(Result({address: stored}))
+                    raise
+                except HeadwayError as failure:
+                    failed = stopped_short(stored, Cause.PROVISIONER_FAILED, errors=failure.diagnostics)
+                    recorder.record(Result({address: failed}))
+                    raise
+                last = position == self.provisioners(on_destroy=False)[-1]
+                recorder.record(
+                    Result({address: after_provisioner(stored, position, provisioner, last=last)})
+                )
 
     async def delete(self) -> None:
-        change, means = self.change, self._means
-        address = replace(change.address, deposed=self._deposed_key) if self._deposed_key else change.address
-        async with means.scheduler.slot(urgent=bool(self.provisioners(on_destroy=True))):
+        change, means, address = self.change, self._means, self._deposed or self.change.address
+        async with means.scheduler.slot(urgent=bool(self.provisioners(on_destroy=True))) as slot:
             with concerning(address):
-                means.pool.check_known(self.node.provider)
+                means.pool.check_known(self.node.provider, change.provider)
                 await self._client.connect()
-                means.scheduler.check_going()
-                stored = means.recorder.state.objects[address]
-                with Announced(means.listener, address, Activity.DELETE, change.before):
-                    prior = RemoteObject(change.before, change.private, stored.identity)
-                    outcome = await self._client.delete(address, prior)
-                    if outcome.object:
-                        means.recorder.put(address, holding(stored, self.node.schema, outcome.object))
+                stored, intent = (
+                    self._objects[address],
+                    await self._declare(address, Activity.DELETE, change.before),
+                )
+                with self._client.work(address, Activity.DELETE, slot, change.before) as work:
+                    work.token, prior = (
+                        intent.token,
+                        RemoteObject(change.before, change.private, stored.identity),
+                    )
+                    outcome = await self._client.delete(address, prior, work)
+                    left = (
+                        {address: holding(stored, self.node.schema, outcome.object)} if outcome.object else {}
+                    )
+                    means.recorder.record(
+                        intent.with_effect(Result(left, [] if outcome.errors else [address]))
+                    )
                     if outcome.errors:
                         raise HeadwayError(outcome.errors)
-                    means.recorder.remove(address)

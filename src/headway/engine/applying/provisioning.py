@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from headway.addresses import Address
 from headway.config.model import Provisioner
 from headway.diagnostics import HeadwayError, Severity, error
-from headway.engine.activities import Announced
+from headway.engine.activities import Work
 from headway.engine.jobs import Scheduler
 from headway.engine.scope import Surroundings
+from headway.engine.slots import Slot
 from headway.events import Activity, Listener, ProvisionerOutput
 from headway.provisioners import PROVISIONERS
 from headway.values import Value, is_known
@@ -19,13 +20,13 @@ class Provisioning(Struct, frozen=True):
     scheduler: Scheduler
     listener: Listener
 
-    async def run(self, address: Address, provisioner: Provisioner, config: Value) -> None:
+    async def run(self, address: Address, provisioner: Provisioner, config: Value, slot: Slot) -> None:
         if not is_known(config):
             raise error(
                 "Provisioner is not known", "It refers to an object that does not exist.", provisioner.range
             )
         try:
-            with Announced(self.listener, address, Activity.PROVISION, provisioner=provisioner.type):
+            with Work(self.listener, slot, address, Activity.PROVISION, provisioner=provisioner.type):
                 await self._run(address, provisioner, config)
         except HeadwayError as failure:
             found = [

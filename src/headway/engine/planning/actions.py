@@ -15,6 +15,8 @@ class Situation(Struct, frozen=True, kw_only=True):
     """`None` if there is no object yet."""
     planned: Value
     tainted: bool = False
+    """And not to be resumed."""
+    resuming: bool = False
     requested: bool = False
     replace_paths: Sequence[Path] = ()
     create_first: bool = False
@@ -26,6 +28,8 @@ def choose_action(situation: Situation) -> tuple[Action, Reason | None]:
         return Action.CREATE, None
     if reason := _replacement_reason(situation):
         return Action.CREATE_THEN_DELETE if situation.create_first else Action.DELETE_THEN_CREATE, reason
+    if situation.resuming:
+        return Action.UPDATE, Reason.RESUME
     unchanged = is_known(situation.planned) and same(situation.before, situation.planned)
     return Action.NO_OP if unchanged else Action.UPDATE, None
 

@@ -1,14 +1,13 @@
 """Planning one data source: read it now, or leave it to apply."""
 
-from headway.addresses import Address, ProviderAddress
-from headway.engine.activities import Announced
+from headway.addresses import Address
 from headway.engine.client import ResourceClient
 from headway.engine.graph import Graph
 from headway.engine.nodes import BlockNode
 from headway.engine.objects import holding, marked
 from headway.engine.planning.draft import Draft
 from headway.engine.scope import InstanceScope
-from headway.events import Activity, Listener
+from headway.engine.slots import Slot
 from headway.plans.model import Action, Change, PlanMode, Reason
 from headway.providers.interface import RemoteObject
 from headway.schema.propose import unread_data
@@ -19,20 +18,11 @@ from headway.values import SENSITIVE, Value, is_known, paths_with, plain
 class DataPlanner:
     """Plans the instances of one data block."""
 
-    def __init__(
-        self,
-        node: BlockNode,
-        provider: ProviderAddress,
-        client: ResourceClient,
-        graph: Graph,
-        draft: Draft,
-        listener: Listener,
-    ) -> None:
-        self._node, self._provider, self._client = node, provider, client
-        self._draft, self._listener = draft, listener
+    def __init__(self, node: BlockNode, client: ResourceClient, graph: Graph, draft: Draft) -> None:
+        self._node, self._provider, self._client, self._draft = node, client.provider, client, draft
         self._awaited = graph.awaited_by(node)
 
-    async def plan(self, address: Address, scope: InstanceScope, mode: PlanMode) -> Value:
+    async def plan(self, address: Address, scope: InstanceScope, mode: PlanMode, slot: Slot) -> Value:
         config, schema, objects = (
             self._node.decoder.evaluate(scope),
             self._node.schema,
@@ -48,10 +38,9 @@ class DataPlanner:
                     Change(address, self._provider, Action.READ, self._client.absent, value, reason)
                 )
             return value
-        with Announced(self._listener, address, Activity.READ) as reading:
-            reading.result = await self._client.read_data(address, config)
-        objects[address] = holding(StoredObject(self._provider, b""), schema, RemoteObject(reading.result))
-        return reading.result
+        value = await self._client.read_data(address, config, slot)
+        objects[address] = holding(StoredObject(self._provider, b""), schema, RemoteObject(value))
+        return value
 
     def _reason_to_wait(self, address: Address, config: Value, mode: PlanMode) -> Reason | None:
         if not is_known(config):

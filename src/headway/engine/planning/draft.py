@@ -1,11 +1,13 @@
 """A plan in the making: the state as refreshed so far, and the changes found so far."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec.structs import replace
 
 from headway.addresses import Address, BlockAddress, ModuleInstance
 from headway.plans.model import Action, Change
-from headway.state.model import State
+from headway.state.model import Doubt, State
 
 
 class Draft:
@@ -13,9 +15,22 @@ class Draft:
         self.state = stored.copy()
         self.moved_from = moved_from
         self.state.objects.update({new: self.state.objects.pop(old) for new, old in moved_from.items()})
+        moved_to = {old: new for new, old in moved_from.items()}
+        self._doubts: dict[Address, list[Doubt]] = defaultdict(list)
+        for token, doubt in self.state.doubts.items():
+            self.state.doubts[token] = doubt = replace(
+                doubt, address=moved_to.get(doubt.address, doubt.address)
+            )
+            self._doubts[doubt.address].append(doubt)
         self.changes: list[Change] = []
         self.drift: list[Change] = []
         self._pending: dict[BlockAddress, set[ModuleInstance]] = defaultdict(set)
+
+    def settle(self, address: Address, actions: Collection[str]) -> None:
+        """Drop the doubts about these calls on an object, now that we know how it stands."""
+        for doubt in self._doubts.get(address, ()):
+            if doubt.action in actions:
+                self.state.doubts.pop(doubt.token, None)
 
     def add(self, change: Change) -> None:
         self.changes.append(change)

@@ -2,8 +2,7 @@
 
 from msgspec.structs import replace
 
-from headway.addresses import Address, ProviderAddress
-from headway.engine.activities import Announced
+from headway.addresses import Address
 from headway.engine.client import ResourceClient
 from headway.engine.dependencies import all_dependencies
 from headway.engine.graph import Graph
@@ -11,9 +10,12 @@ from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import holding
 from headway.engine.planning.actions import Situation, choose_action, in_peer_order, provisioners_to_run
 from headway.engine.planning.draft import Draft
+from headway.engine.planning.requests import Request
+from headway.engine.resuming import disregards_ignore_changes, is_unverified, provisioners_left, resumes
 from headway.engine.scope import InstanceScope
+from headway.engine.slots import Slot
 from headway.engine.validation import check_provisioners
-from headway.events import Activity, Listener
+from headway.events import Activity
 from headway.plans.model import Action, Change, Reason
 from headway.providers.interface import RemoteObject
 from headway.values import Value, plain, same
@@ -23,27 +25,27 @@ class ManagedPlanner:
     """Plans the objects of one resource."""
 
     def __init__(
-        self,
-        node: ResourceNode,
-        provider: ProviderAddress,
-        client: ResourceClient,
-        graph: Graph,
-        draft: Draft,
-        listener: Listener,
+        self, node: ResourceNode, client: ResourceClient, graph: Graph, draft: Draft, request: Request
     ) -> None:
-        self._node, self._provider, self._client = node, provider, client
-        self._graph, self._draft, self._listener = graph, draft, listener
+        self._node, self._provider, self._client = node, client.provider, client
+        self._graph, self._draft, self._request = graph, draft, request
         self._objects = draft.state.objects
 
-    async def refresh(self, address: Address, *, read: bool) -> RemoteObject | None:
+    def _resumes(self, address: Address) -> bool:
+        request, stored = self._request, self._objects.get(address)
+        if stored is None or address in request.replace:
+            return False
+        return resumes(stored, named=address in request.resume, all_asked=request.resume_all)
+
+    async def refresh(self, address: Address, slot: Slot) -> RemoteObject | None:
         """Bring a stored object up to date in the draft, and return it. It may turn out to be gone."""
         if (stored := self._objects.get(address)) is None:
             return None
         known = await self._client.upgrade(address, stored)
         current: RemoteObject | None = known
-        if read:
-            with Announced(self._listener, address, Activity.REFRESH, known.value):
-                current = await self._client.refresh(address, known)
+        if self._request.mode.refreshes or (is_unverified(stored) and self._resumes(address)):
+            current = await self._client.refresh(address, known, slot)
+            self._draft.settle(address, (Activity.UPDATE, Activity.DELETE))
         self._note_drift(address, known.value, current)
         if current is None:
             del self._objects[address]
@@ -80,28 +82,37 @@ class ManagedPlanner:
         )
 
     async def decide(
-        self, address: Address, prior: RemoteObject | None, scope: InstanceScope, *, requested: bool
+        self, address: Address, prior: RemoteObject | None, scope: InstanceScope, slot: Slot
     ) -> Value:
         """Plan an instance that the configuration asks for, and return its planned value."""
         node = self._node
         assert isinstance(node, BlockNode)
         config = node.decoder.evaluate(scope)
         await self._client.validate(address, config)
-        tainted = prior is not None and self._objects[address].tainted
-        proposal = await self._client.plan(address, None if tainted else prior, config)
+        stored, resuming = self._objects.get(address), self._resumes(address)
+        tainted = stored is not None and stored.tainted
+        doomed = tainted and not resuming
+        ignoring = not (stored and disregards_ignore_changes(stored))
+        proposal = await self._client.plan(
+            address, None if doomed else prior, config, slot, ignoring=ignoring
+        )
         replace_paths = in_peer_order(proposal.replace_paths)
         situation = Situation(
             before=prior.value if prior else None,
             planned=proposal.planned.value,
-            tainted=tainted,
-            requested=requested,
+            tainted=doomed,
+            resuming=resuming,
+            requested=address in self._request.replace,
             replace_paths=replace_paths,
             create_first=self._graph.creates_first(node),
         )
         action, reason = choose_action(situation)
-        if action.replaces and not tainted:
-            proposal = await self._client.plan(address, None, config)
-        if action.creates:
+        if action.replaces and not doomed:
+            proposal = await self._client.plan(address, None, config, slot)
+        provisioners = provisioners_to_run(node.block.provisioners, action, whole=not tainted)
+        if stored and reason is Reason.RESUME:
+            provisioners = provisioners_left(stored, node.block.provisioners)
+        if provisioners:
             check_provisioners(node, scope)
         if prior:
             self.adopt(address, settled=action is Action.NO_OP)
@@ -114,7 +125,7 @@ class ManagedPlanner:
             reason,
             replace_paths,
             private=prior.private if prior and action.replaces else b"",
-            provisioners=provisioners_to_run(node.block.provisioners, action, whole=not tainted),
+            provisioners=provisioners,
             moved_from=self._draft.moved_from.get(address),
             create_first=action is Action.CREATE_THEN_DELETE,
         )
@@ -123,7 +134,7 @@ class ManagedPlanner:
 
     async def delete(self, address: Address, prior: RemoteObject, reason: Reason | None) -> None:
         stored, node = self._objects[address], self._node
-        provisioners = node.block.provisioners if isinstance(node, BlockNode) else ()
+        provisioners = [provisioner for provisioner, _ in node.provisioners]
         whole = not stored.tainted and not address.deposed
         change = Change(
             address,

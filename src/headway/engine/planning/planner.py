@@ -15,11 +15,13 @@ from headway.engine.jobs import Scheduler
 from headway.engine.nodes import BlockNode, Node, OutputNode, ProviderNode
 from headway.engine.objects import stored_value
 from headway.engine.planning.actions import provisioners_to_run
+from headway.engine.planning.doubts import doubt_warnings
 from headway.engine.planning.draft import Draft
+from headway.engine.planning.hints import resume_warnings, skipped_provisioner_warnings
 from headway.engine.planning.moves import implied_moves
 from headway.engine.planning.outputs import output_changes
 from headway.engine.planning.relevance import relevant_attributes
-from headway.engine.planning.requests import Request, unmatched
+from headway.engine.planning.requests import Request, not_resumable, unmatched
 from headway.engine.planning.walk import Walk
 from headway.engine.pool import ProviderPool
 from headway.engine.scope import Surroundings, root_frame
@@ -53,7 +55,14 @@ async def make_plan(
     scheduler.conclude(await Validator(graph, pool, scheduler, surroundings).validate(unchecked))
 
     changes = _in_order(_with_create_first_spread(draft.changes, graph, draft.state))
-    scheduler.diagnostics.add(*unmatched("-replace", request.replace, changes))
+    scheduler.diagnostics.add(
+        *unmatched("-replace", request.replace, changes),
+        *unmatched("-resume", request.resume, changes),
+        *not_resumable(request.resume, changes),
+        *resume_warnings(changes, draft.state, graph),
+        *skipped_provisioner_warnings(changes, draft.state, graph),
+        *doubt_warnings(draft.state.doubts.values()),
+    )
     outputs = output_changes(config.root.module.outputs, root.outputs, stored.outputs, mode)
     changed: list[Node] = [
         graph.node_for(c.address, c.provider) for c in changes if c.action is not Action.NO_OP

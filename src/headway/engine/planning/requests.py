@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from headway.addresses import Address
 from headway.diagnostics import Diagnostic, did_you_mean, warning
-from headway.plans.model import Action, Change, PlanMode
+from headway.plans.model import Action, Change, PlanMode, Reason
 from headway.values import Value
 
 _LISTED = 10
@@ -17,6 +17,8 @@ class Request(Struct, frozen=True):
     variables: Mapping[str, Value]
     mode: PlanMode = PlanMode.NORMAL
     replace: Collection[Address] = ()
+    resume: Collection[Address] = ()
+    resume_all: bool = False
 
 
 def unmatched(flag: str, wanted: Iterable[Address], changes: Iterable[Change]) -> Iterator[Diagnostic]:
@@ -42,3 +44,15 @@ def _completes(full: Address, partial: Address) -> bool:
     """Whether they differ only in keys that `partial` leaves out."""
     keys = zip((*full.module, ("", full.key)), (*partial.module, ("", partial.key)), strict=True)
     return all(given in (None, key) for (_, key), (_, given) in keys)
+
+
+def not_resumable(wanted: Collection[Address], changes: Iterable[Change]) -> Iterator[Diagnostic]:
+    """One warning for each instance that is named, but that the plan does not resume."""
+    for change in changes if wanted else ():
+        if (
+            change.address in wanted
+            and change.action is not Action.DELETE
+            and change.reason is not Reason.RESUME
+        ):
+            why = "is replaced all the same" if change.action.replaces else "is not tainted or unfinished"
+            yield warning("Nothing to resume", f"{change.address} {why}, so -resume does nothing for it.")

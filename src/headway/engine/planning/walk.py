@@ -46,7 +46,7 @@ class Walk:
     ) -> None:
         self._graph, self._draft, self._pool = graph, draft, pool
         self._scheduler, self._listener = scheduler, listener
-        self._mode, self._replace = request.mode, set(request.replace)
+        self._mode, self._request = request.mode, request
         self._decides = not self._mode.destroys and self._mode is not PlanMode.REFRESH_ONLY
         self.frames: dict[ModulePath, list[Frame]] = defaultdict(list, {(): [root]})
         self.checked: set[Node] = set()
@@ -126,35 +126,35 @@ class Walk:
             self.checked.add(node)
         unwanted = [address for address in self._stored.get(node, ()) if address not in wanted]
         provider = self._pool.spelled(node.provider.address)
-        client = ResourceClient(node, self._pool, self._scheduler.diagnostics)
+        client = ResourceClient(node, provider, self._pool, self._scheduler, self._listener)
         works: list[Work]
         if isinstance(node, BlockNode) and not node.is_managed:
-            reader = DataPlanner(node, provider, client, self._graph, self._draft, self._listener)
+            reader = DataPlanner(node, client, self._graph, self._draft)
             works = [partial(self._read, reader, address, scope) for address, scope in wanted.items()]
             for address in unwanted:
                 del self._draft.state.objects[address]
         else:
-            planner = ManagedPlanner(node, provider, client, self._graph, self._draft, self._listener)
+            planner = ManagedPlanner(node, client, self._graph, self._draft, self._request)
             modules = {frame.address: frame for frame in frames}
             works = [partial(self._keep, node, planner, address, scope) for address, scope in wanted.items()]
             works += [partial(self._drop, node, planner, each, modules.get(each.module)) for each in unwanted]
         await self._scheduler.run_each(node, works)
 
     async def _read(self, reader: DataPlanner, address: Address, scope: InstanceScope) -> None:
-        async with self._scheduler.slot():
+        async with self._scheduler.slot() as slot:
             with concerning(address):
-                value = await reader.plan(address, scope, self._mode)
+                value = await reader.plan(address, scope, self._mode, slot)
         scope.frame.set_instances(address.resource, {address.key: value})
 
     async def _keep(
         self, node: ResourceNode, planner: ManagedPlanner, address: Address, scope: InstanceScope
     ) -> None:
         """An instance that the configuration asks for."""
-        async with self._scheduler.slot():
+        async with self._scheduler.slot() as slot:
             with concerning(address):
-                prior = await planner.refresh(address, read=self._mode.refreshes)
+                prior = await planner.refresh(address, slot)
                 if self._decides:
-                    value = await planner.decide(address, prior, scope, requested=address in self._replace)
+                    value = await planner.decide(address, prior, scope, slot)
                 elif prior:
                     planner.adopt(address, settled=False)
                     value = prior.value
@@ -167,9 +167,9 @@ class Walk:
         self, node: ResourceNode, planner: ManagedPlanner, address: Address, frame: Frame | None
     ) -> None:
         """A stored object that nothing asks for, which in a destroy is every one."""
-        async with self._scheduler.slot():
+        async with self._scheduler.slot() as slot:
             with concerning(address):
-                prior = await planner.refresh(address, read=self._mode.refreshes)
+                prior = await planner.refresh(address, slot)
                 if prior is None or self._mode is PlanMode.REFRESH_ONLY:
                     return
                 reason = None

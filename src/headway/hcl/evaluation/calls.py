@@ -65,7 +65,7 @@ def _unknown_function(node: Call, scope: Scope) -> Failure:
             return f"No function can be called here, so {node.name}() cannot."
         return f'There is no function named "{node.name}".{did_you_mean(node.name, [*names, "try", "can"])}'
 
-    return Failure([Problem("Call to unknown function", detail, node.name_range, catchable=False)])
+    return Failure([Problem("Call to unknown function", detail, node.name_range)])
 
 
 def _refused(node: Call, refusal: CallError) -> Failure:

@@ -1,0 +1,175 @@
+"""A state in any backend: its snapshots and serials, and the journal between them."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from headway.backends.backend import Backend
+from headway.backends.file_lock import new_uuid
+from headway.diagnostics import HeadwayError, error
+from headway.state.compare import same_content
+from headway.state.disk import PRIVATE, replace_file
+from headway.state.file import read_state, write_state
+from headway.state.journal import Header, Journal, Record, Result, Snapshot, frame, read_journal
+from headway.state.model import State
+from headway.state.replay import Replayed, digest_of, replay
+
+
+class Store:
+    """Every method blocks, may be called from any thread, and raises `HeadwayError`."""
+
+    def __init__(
+        self, backend: Backend, refuge: Path, *, workspace: str = "default", location: str = "local"
+    ) -> None:
+        """`refuge` is a folder for a state that cannot be written. `location` holds no secret."""
+        self.backend, self.workspace, self.location = backend, workspace, location
+        self.remark: str | None = None
+        """Why the journal stays on this machine, if it does."""
+        self._refuge = refuge
+        self._turn = threading.RLock()
+        self._locked = False
+        self._data, self._snapshot = b"", State()
+        self._journal: Journal | None = None
+        """As last read or replaced, or `None` before that."""
+        self._appending = False
+        self._journal_failed = False
+        self._rescued: Path | None = None
+
+    @contextmanager
+    def lock(
+        self, operation: str, timeout: float = 0, waiting: Callable[[str], None] = lambda _: None
+    ) -> Iterator[None]:
+        """Keep every other run out, the peers' too, waiting up to `timeout` seconds for one to end."""
+        with self.backend.lock(operation, timeout, waiting):
+            self._locked, self._journal = True, None
+            try:
+                yield
+            finally:
+                with self._turn:  # A worker thread may still be writing.
+                    self._locked, self._journal = False, None
+
+    def read_snapshot(self) -> State:
+        """The last snapshot, without the journal. This is what other tools see."""
+        with self._turn:
+            data = self.backend.read_state()
+            if data != self._data:
+                self._snapshot, self._data = read_state(data, self.backend.name), data
+            return self._snapshot.copy()
+
+    def inspect(self) -> Replayed:
+        """The snapshot with the journal replayed, and what could not be replayed. Writes nothing."""
+        with self._turn:
+            while True:
+                data = self.backend.read_journal()
+                snapshot = self.read_snapshot()
+                if self._locked:
+                    break
+                # A writer starts a new journal after each snapshot, and until then only appends.
+                first, data = data.partition(b"\n")[0], self.backend.read_journal()
+                if first == data.partition(b"\n")[0]:
+                    break
+            self._journal, self._appending = read_journal(data, self.backend.name), False
+            return replay(snapshot, self._data, self._journal)
+
+    def read(self) -> State:
+        """The state: the snapshot plus the journal. It is the caller's to change."""
+        replayed = self.inspect()
+        if count := len(replayed.strays):
+            raise error(
+                "The journal does not match the state",
+                f"An apply was cut off, and something else has written {self.backend.name} since. The "
+                f"journal has {count} result{'s' * (count > 1)} that the state lacks. Run `headway recover`.",
+            )
+        return replayed.state
+
+    def write(self, state: State, *, continuing: bool = False, bump: bool = False) -> None:
+        """Store a snapshot, and fold the journal into it. Sets the state's lineage and serial.
+
+        The serial goes up only on a real change, or with `bump`. If `continuing`, `append` may follow.
+        """
+        with self._turn:
+            if self._journal is None:
+                self.inspect()
+            new = state.copy()
+            new.lineage = new.lineage or self._snapshot.lineage or new_uuid()
+            changed = bump or new.lineage != self._snapshot.lineage or not same_content(new, self._snapshot)
+            new.serial = max(new.serial, self._snapshot.serial) + 1 if changed else self._snapshot.serial
+            try:
+                # A snapshot that was announced may have been cut off, so it is written again.
+                if changed or any(isinstance(each, Snapshot) for each in self._records):
+                    self._write_snapshot(new, write_state(new) if changed else self._data)
+            except HeadwayError as failure:
+                raise self._not_saved(new, failure) from None
+            state.lineage, state.serial = new.lineage, new.serial
+            self._drop_rescued()
+            if continuing or new.doubts:
+                self._restart_journal(
+                    frame([Header(new.lineage, new.serial), Result(doubts=list(new.doubts.values()))])
+                )
+            elif self._records or self._appending:
+                self._restart_journal(b"")
+
+    def append(self, records: Sequence[Record]) -> None:
+        """Make records durable, all or none of them."""
+        with self._turn:
+            if self._journal_failed:
+                raise error("Cannot write the journal", "An earlier write to it failed.")
+            # After a failed sync, nobody knows what the file holds, so nothing more may follow it.
+            self._journal_failed = True
+            self.backend.append_journal(frame(records))
+            self._journal_failed = False
+
+    @property
+    def _records(self) -> Sequence[Record]:
+        return self._journal.records if self._journal else ()
+
+    def _write_snapshot(self, new: State, data: bytes) -> None:
+        announcement = Snapshot(digest_of(data))
+        if not self._appending:
+            before = self._journal.data if self._journal else b""
+            header = [] if before else [Header(self._snapshot.lineage, self._snapshot.serial)]
+            self._restart_journal(before + frame([*header, announcement]))
+        else:
+            with suppress(HeadwayError):  # With the journal gone, the snapshot matters all the more.
+                self.append([announcement])
+        self.backend.write_state(data)
+        self._data, self._snapshot = data, State(new.lineage, new.serial, new.objects, new.outputs, new.extra)
+
+    def _restart_journal(self, data: bytes) -> None:
+        self._journal_failed = True
+        self.remark = self.backend.replace_journal(data) or self.remark
+        self._journal, self._appending, self._journal_failed = Journal((), data), bool(data), False
+
+    def _not_saved(self, state: State, failure: HeadwayError) -> HeadwayError:
+        cause = " ".join(each.detail or each.summary for each in failure.diagnostics)
+        if self._appending and not self._journal_failed and not self.remark:
+            advice = (
+                "Nothing is lost: all that was done is in the journal, which headway reads with the state. "
+                "Remove the cause, and run `headway recover` before any other tool uses this state."
+            )
+        elif copy := self._rescue(write_state(state)):
+            advice = f"Nothing is lost: the new state is in {copy}. Store it with `headway state push`."
+        else:
+            advice = "No copy could be written either. The next plan names each object that is in doubt."
+        return error("Failed to save the state", f"{cause}\n\n{advice}")
+
+    def _rescue(self, data: bytes) -> Path | None:
+        import tempfile
+
+        for folder in (lambda: self._refuge, tempfile.gettempdir):
+            with suppress(OSError):
+                copy = Path(folder(), f"errored-{os.urandom(4).hex()}.tfstate")
+                replace_file(copy, data, PRIVATE)
+                self._drop_rescued()
+                self._rescued = copy
+                return copy
+        return None
+
+    def _drop_rescued(self) -> None:
+        """Once a later state is safe, restoring an earlier one would lose objects."""
+        if self._rescued:
+            with suppress(OSError):
+                self._rescued.unlink()
+            self._rescued = None

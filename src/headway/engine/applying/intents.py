@@ -1,0 +1,86 @@
+"""The intent before each provider call, and what the call's end does to the doubts about its object."""
+
+import os
+import time
+from collections import defaultdict
+from hashlib import sha256
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from headway.addresses import BUILTIN_PROVIDER, Address, ProviderAddress
+from headway.engine.applying.recorder import Recorder
+from headway.engine.jobs import Skipped
+from headway.engine.objects import label
+from headway.events import Activity
+from headway.state.journal import Result
+from headway.state.model import Doubt
+from headway.values import Value, fingerprint, plain
+
+
+class Intent(Struct, frozen=True):
+    """One call that may change an object."""
+
+    doubt: Doubt | None
+    """`None` where there is no real object to be in doubt about."""
+    earlier: tuple[Doubt, ...] = ()
+    """The doubts about the same address that earlier runs left."""
+
+    @property
+    def token(self) -> str:
+        return self.doubt.token if self.doubt else ""
+
+    def without_effect(self) -> Result:
+        """The call did nothing, so all is as it was before."""
+        reused = any(doubt.token == self.token for doubt in self.earlier)
+        return Result(doubts=self.earlier, settled=[] if reused or not self.doubt else [self.token])
+
+    def with_effect(self, result: Result, *, honoured: bool = False) -> Result:
+        """The result, which also retires the token. An earlier create may still have left an orphan."""
+        if self.doubt is None:
+            return result
+        creating = self.doubt.action == Activity.CREATE
+        kept = [
+            replace(doubt, retried=doubt.retried or creating)
+            for doubt in self.earlier
+            if doubt.action == Activity.CREATE and not (honoured and doubt.token == self.token)
+        ]
+        tokens = {self.token, *(doubt.token for doubt in self.earlier)} - {doubt.token for doubt in kept}
+        return replace(result, doubts=kept, settled=sorted(tokens))
+
+
+class Intents:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._earlier: dict[Address, list[str]] = defaultdict(list)
+        for doubt in recorder.state.doubts.values():
+            self._earlier[doubt.address].append(doubt.token)
+
+    async def declare(
+        self, address: Address, activity: Activity, provider: ProviderAddress, settings: str, planned: Value
+    ) -> Intent:
+        """Returns once the journal says that the call may have been made. `settings` are the provider's."""
+        if provider.source == BUILTIN_PROVIDER:
+            return Intent(None)
+        doubts = self._recorder.state.doubts
+        earlier = tuple(doubts[token] for token in self._earlier.get(address, ()) if token in doubts)
+        asked = f"{provider.source.short} {provider.module} {provider.alias} {provider.key} {settings}"
+        digest = sha256(f"{asked} {fingerprint(plain(planned))}".encode()).hexdigest()
+        lost = (
+            each for each in earlier if (each.action, each.digest, each.retried) == (activity, digest, False)
+        )
+        doubt = next(lost, None) or Doubt(
+            address,
+            str(activity),
+            os.urandom(16).hex(),
+            digest,
+            since=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            label="=".join(label(planned) or ()),
+        )
+        intent = Intent(doubt, earlier)
+        try:
+            await self._recorder.record_durably(Result(doubts=[doubt]))
+        except Skipped:
+            self._recorder.record(intent.without_effect())
+            raise
+        return intent

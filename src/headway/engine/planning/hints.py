@@ -1,0 +1,43 @@
+"""Warnings about tainted objects: what resuming one cannot promise, and what replacing one passes over."""
+
+from collections.abc import Iterable, Iterator
+
+from headway.diagnostics import Diagnostic, Severity
+from headway.engine.graph import Graph
+from headway.engine.resuming import is_unverified
+from headway.plans.model import Change, Reason
+from headway.state.model import State
+
+_HONEST = (
+    "It is refreshed, and updated where it differs from the configuration. That repairs only what is "
+    "configured and can be read back. What the provider does only while creating may stay undone, such as "
+    "removing a default rule, sending a password, or waiting until the object is ready. Check it yourself."
+)
+
+
+def resume_warnings(changes: Iterable[Change], state: State, graph: Graph) -> Iterator[Diagnostic]:
+    for change in changes:
+        if change.reason is Reason.RESUME and is_unverified(stored := state.objects[change.address]):
+            failure = f"\n\nIts create failed with: {stored.unfinished.error}" if stored.unfinished else ""
+            yield _about(change, graph, "A resumed object may not be whole", _HONEST + failure)
+
+
+def skipped_provisioner_warnings(
+    changes: Iterable[Change], state: State, graph: Graph
+) -> Iterator[Diagnostic]:
+    for change in changes:
+        if change.action.deletes:
+            declared = graph.node_for(change.address, change.provider).provisioners
+            if any(
+                each.on_destroy and at not in change.provisioners for at, (each, _) in enumerate(declared)
+            ):
+                why = "is tainted" if state.objects[change.address].tainted else "is replaced create-first"
+                detail = (
+                    f"The object {why}, so it is destroyed without running its destroy-time provisioners."
+                )
+                yield _about(change, graph, "A destroy-time provisioner will not run", detail)
+
+
+def _about(change: Change, graph: Graph, summary: str, detail: str) -> Diagnostic:
+    place = graph.node_for(change.address, change.provider).range
+    return Diagnostic(Severity.WARNING, summary, detail, place, str(change.address))

@@ -1,0 +1,91 @@
+"""Unfinished objects: how a create that stops short marks one, and which of them a plan resumes."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from headway.config.model import Provisioner
+from headway.diagnostics import Diagnostic
+from headway.providers.interface import Unfinished as Steps
+from headway.state.model import Cause, StoredObject, Unfinished
+
+_LONGEST_ERROR = 1000
+
+
+def marked_as(stored: StoredObject, cause: Cause | None) -> StoredObject:
+    """The object with this mark, or with `None`, finished. It remembers which provisioners have run."""
+    if cause is None:
+        return replace(stored, tainted=False, unfinished=None) if stored.tainted else stored
+    provisioned = stored.unfinished.provisioned if stored.unfinished else ()
+    return replace(stored, tainted=True, unfinished=Unfinished(cause, provisioned=provisioned))
+
+
+def stopped_short(
+    stored: StoredObject,
+    cause: Cause | None,
+    *,
+    steps: Steps | None = None,
+    errors: Iterable[Diagnostic] = (),
+) -> StoredObject:
+    """The object after a write that did not finish. With no `cause`, it keeps the one that it had.
+
+    An update never taints a whole object, since a peer would then destroy it.
+    """
+    known = stored.unfinished
+    if not stored.tainted or not (cause := cause or (known.cause if known else None)):
+        return stored
+    text = "; ".join(": ".join(filter(None, (each.summary, each.detail))) for each in errors)
+    steps = steps or (Steps(known.step, known.remaining) if known and known.cause is cause else Steps())
+    provisioned = known.provisioned if known else ()
+    return replace(
+        stored, unfinished=Unfinished(cause, text[:_LONGEST_ERROR], steps.step, steps.remaining, provisioned)
+    )
+
+
+def after_provisioner(
+    stored: StoredObject, position: int, provisioner: Provisioner, *, last: bool
+) -> StoredObject:
+    if last or not stored.unfinished:
+        return marked_as(stored, None)
+    done = (
+        *(each for each in stored.unfinished.provisioned if each[0] != position),
+        (position, _digest(provisioner)),
+    )
+    return replace(stored, unfinished=Unfinished(Cause.NOT_PROVISIONED, provisioned=done))
+
+
+def provisioners_left(stored: StoredObject, provisioners: Sequence[Provisioner]) -> tuple[int, ...]:
+    """The positions of those that have not run on an unfinished object. One that was edited runs again."""
+    done = stored.unfinished.provisioned if stored.unfinished else ()
+    return tuple(
+        at for at, each in enumerate(provisioners) if not each.on_destroy and (at, _digest(each)) not in done
+    )
+
+
+def _digest(provisioner: Provisioner) -> str:
+    """Of the source of its arguments, so that realigning them or changing line ends is no edit."""
+    arguments = sorted(
+        (name, each.expression.range.text.split()) for name, each in provisioner.body.attributes().items()
+    )
+    return sha256(repr((provisioner.type, arguments)).encode()).hexdigest()[:16]
+
+
+def resumes(stored: StoredObject, *, named: bool, all_asked: bool) -> bool:
+    """Whether a plan keeps a tainted object and finishes it, where the peers would replace it."""
+    if not stored.tainted:
+        return False
+    return named or (stored.unfinished is not None and (all_asked or stored.unfinished.cause.resumes_unasked))
+
+
+def is_unverified(stored: StoredObject) -> bool:
+    """Whether it may hold what was planned rather than what is true, as a failed create leaves it."""
+    return stored.tainted and (stored.unfinished is None or stored.unfinished.cause is Cause.CREATE_FAILED)
+
+
+def disregards_ignore_changes(stored: StoredObject) -> bool:
+    """Finishing a create does, as the create did. Otherwise the step that failed would be skipped."""
+    return stored.unfinished is not None and stored.unfinished.cause in (
+        Cause.INCOMPLETE,
+        Cause.CREATE_FAILED,
+    )

@@ -1,0 +1,73 @@
+"""The limit on how many operations run at once."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import Self
+
+
+class Slots:
+    def __init__(self, count: int, *, lending: bool) -> None:
+        self.lending = lending
+        """Whether an operation that only waits gives its slot away. A limit that the user set is hard."""
+        self._free = count
+        self._queue: deque[asyncio.Future[None]] = deque()
+
+    async def take(self, *, urgent: bool) -> None:
+        if self._free:
+            self._free -= 1
+            return
+        turn = asyncio.get_running_loop().create_future()
+        (self._queue.appendleft if urgent else self._queue.append)(turn)
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.give_back()
+            raise
+
+    def give_back(self) -> None:
+        while self._queue:
+            if not (turn := self._queue.popleft()).done():
+                turn.set_result(None)
+                return
+        self._free += 1
+
+
+class Slot:
+    """One operation's hold on a slot. `check` may refuse it once its turn has come."""
+
+    def __init__(self, slots: Slots, check: Callable[[], None], urgent: bool) -> None:
+        self._slots, self._check, self._urgent = slots, check, urgent
+        self._held = self._ended = False
+
+    async def __aenter__(self) -> Self:
+        await self._slots.take(urgent=self._urgent)
+        self._held = True
+        try:
+            self._check()
+        except BaseException:
+            self._release()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._ended = True
+        self._release()
+
+    def lend(self) -> None:
+        if self._slots.lending:
+            self._release()
+
+    async def reclaim(self) -> None:
+        if not self._held:
+            await self._slots.take(urgent=True)
+            if self._held or self._ended:
+                self._slots.give_back()
+            else:
+                self._held = True
+
+    def _release(self) -> None:
+        if self._held:
+            self._held = False
+            self._slots.give_back()

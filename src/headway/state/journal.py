@@ -1,0 +1,171 @@
+"""The journal: what has happened since the last snapshot of the state, as append-only records.
+
+Each line is one frame: a CRC-32 in hex, a space, and a JSON array of records. A frame is written and synced
+as a whole, so only the last can be torn.
+"""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+import msgspec
+from msgspec import Raw, Struct
+
+from headway.addresses import Address, parse_address
+from headway.diagnostics import HeadwayError, error
+from headway.state.model import Doubt, State, StoredObject
+from headway.state.reading import FORMAT as STATE_FORMAT
+from headway.state.reading import read_state
+from headway.state.writing import resource_records
+from headway.values.json import Data, dumps
+
+FORMAT = 1
+
+
+class Header(Struct, frozen=True):
+    """The first record: which snapshot the others follow."""
+
+    lineage: str
+    serial: int
+
+
+class Snapshot(Struct, frozen=True):
+    """A snapshot with this SHA-256, which holds all results so far, is about to replace the state."""
+
+    digest: str
+
+
+class Result(Struct, frozen=True):
+    """What changes in one step. An intent is a result that only adds a doubt."""
+
+    objects: Mapping[Address, StoredObject] = {}
+    removed: Sequence[Address] = ()
+    doubts: Sequence[Doubt] = ()
+    """New ones, or new forms of those with the same token."""
+    settled: Sequence[str] = ()
+    """Tokens."""
+
+    def apply_to(self, state: State, *, objects: bool = True) -> None:
+        if objects:
+            state.objects.update(self.objects)
+            for address in self.removed:
+                state.objects.pop(address, None)
+        state.doubts.update((doubt.token, doubt) for doubt in self.doubts)
+        for token in self.settled:
+            state.doubts.pop(token, None)
+
+
+Record: TypeAlias = Header | Snapshot | Result
+
+
+class Journal(Struct, frozen=True):
+    records: Sequence[Record] = ()
+    data: bytes = b""
+    """Its frames, without a torn tail."""
+
+
+def frame(records: Iterable[Record]) -> bytes:
+    # Stored attributes may be indented JSON, in which a line end can only be white space.
+    text = dumps([_record_data(record) for record in records]).replace(b"\n", b" ")
+    return b"%08x %b\n" % (zlib.crc32(text), text)
+
+
+def read_journal(data: bytes, name: str) -> Journal:
+    """`name` is the state's, for messages."""
+    lines = data.split(b"\n")[:-1]
+    good = [line[:9] == b"%08x " % zlib.crc32(line[9:]) and len(line) > 9 for line in lines]
+    whole = good.index(False) if False in good else len(lines)
+    # The first frame is never appended but put in place whole, so it cannot be torn.
+    if any(good[whole:]) or (data and not whole):
+        raise _unreadable(name, f"is damaged in line {whole + 1}, or is not a journal")
+    try:
+        records = [record for line in lines[:whole] for record in _records(line[9:], name)]
+    except (msgspec.DecodeError, ValueError, KeyError, TypeError):
+        raise _unreadable(name, "holds a record that cannot be read") from None
+    if data and not (records and isinstance(records[0], Header)):
+        raise _unreadable(name, "has no header")
+    return Journal(records, b"".join(line + b"\n" for line in lines[:whole]))
+
+
+def _unreadable(name: str, why: str) -> HeadwayError:
+    return error(
+        "Cannot read the journal",
+        f"The journal of {name} {why}. It was left as it is, since it may name objects that the state lacks. "
+        "Read it, import what is missing, and then remove it.",
+    )
+
+
+def _record_data(record: Record) -> Data:
+    if isinstance(record, Header):
+        return {"kind": "header", "version": FORMAT, "lineage": record.lineage, "serial": record.serial}
+    if isinstance(record, Snapshot):
+        return {"kind": "snapshot", "sha256": record.digest}
+    parts = {
+        "resources": record.objects and list(resource_records(record.objects)),
+        "removed": [{"address": each.instance, "deposed": each.deposed} for each in record.removed],
+        "doubts": [_doubt_data(doubt) for doubt in record.doubts],
+        "settled": record.settled,
+    }
+    kind = "result" if record.objects or record.removed or record.settled else "intent"
+    return {"kind": kind, **{name: part for name, part in parts.items() if part}}
+
+
+def _doubt_data(doubt: Doubt) -> Data:
+    return {
+        **msgspec.structs.asdict(doubt),
+        "address": doubt.address.instance,
+        "deposed": doubt.address.deposed,
+    }
+
+
+class _Place(Struct):
+    address: str
+    deposed: str | None = None
+
+    def parse(self) -> Address:
+        return msgspec.structs.replace(parse_address(self.address), deposed=self.deposed)
+
+
+class _Doubt(_Place, kw_only=True):
+    token: str
+    action: str
+    digest: str = ""
+    since: str = ""
+    label: str = ""
+    retried: bool = False
+
+
+class _Written(Struct):
+    kind: str
+    version: int = 0
+    lineage: str = ""
+    serial: int = 0
+    sha256: str = ""
+    resources: Raw = Raw(b"[]")
+    removed: list[_Place] = []
+    doubts: list[_Doubt] = []
+    settled: list[str] = []
+
+
+def _records(text: bytes, name: str) -> Iterable[Record]:
+    for written in msgspec.json.decode(text, type=list[_Written]):
+        if written.kind == "header":
+            if written.version != FORMAT:
+                detail = f"The journal of {name} has format {written.version}. Use the headway that wrote it."
+                raise error("Cannot read the journal", detail)
+            yield Header(written.lineage, written.serial)
+        elif written.kind == "snapshot":
+            yield Snapshot(written.sha256)
+        elif written.kind in ("intent", "result"):
+            yield _result(written, name)
+        else:
+            raise ValueError
+
+
+def _result(written: _Written, name: str) -> Result:
+    file = dumps({"version": STATE_FORMAT, "lineage": "", "resources": written.resources})
+    doubts = [
+        Doubt(d.parse(), d.action, d.token, d.digest, d.since, d.label, d.retried) for d in written.doubts
+    ]
+    objects = read_state(file, f"The journal of {name}").objects
+    return Result(objects, [place.parse() for place in written.removed], doubts, written.settled)
