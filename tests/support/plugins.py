@@ -9,7 +9,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from headway.addresses import Mode, ProviderSource
-from headway.providers.interface import Answer, Provider, RemoteObject
+from headway.events import Status
+from headway.providers.interface import Answer, Channel, Provider, RemoteObject, Unfinished
 from headway.providers.plugin import PluginProvider
 from headway.schema.model import BlockSchema, Nesting
 from headway.values import NULL, Value
@@ -47,11 +48,13 @@ async def configure(provider: Provider, **arguments: object) -> None:
     accepted(await provider.configure(checked.value))
 
 
-async def create(provider: Provider, type: str, /, **arguments: object) -> Answer:
+async def create(
+    provider: Provider, type: str, channel: Channel | None = None, /, **arguments: object
+) -> Answer:
     config = await config_of(provider, type, **arguments)
     accepted(await provider.validate(Mode.MANAGED, type, config))
     planned = accepted(await provider.plan(type, RemoteObject(NULL), config, config, NULL))
-    return await provider.apply(type, NULL, planned, config, NULL)
+    return await provider.apply(type, NULL, planned, config, NULL, channel=channel)
 
 
 def accepted(answer: Answer) -> RemoteObject:
@@ -73,3 +76,28 @@ async def until(condition: Callable[[], object], seconds: float = 20) -> None:
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         await asyncio.sleep(0.01)
+
+
+class Recorder:
+    """A `Channel` that notes all that it is told."""
+
+    def __init__(self, token: str = "") -> None:
+        self.token = token
+        self.statuses: list[Status] = []
+        self.happened: list[object] = []
+
+    @property
+    def messages(self) -> list[str]:
+        return [status.message for status in self.statuses]
+
+    def report(self, status: Status) -> None:
+        self.statuses.append(status)
+
+    def lend(self) -> None:
+        self.happened.append("lend")
+
+    async def reclaim(self) -> None:
+        self.happened.append("reclaim")
+
+    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
+        self.happened.append((reached, unfinished))
