@@ -20,7 +20,7 @@ from headway.addresses import (
 from headway.diagnostics import Diagnostic
 from headway.schema.model import BlockSchema, ResourceSchema
 from headway.state.model import State
-from headway.values import Path, Value
+from headway.values import NULL, Path, Value
 
 
 class PlanMode(StrEnum):
@@ -94,7 +94,7 @@ class Importing(Struct, frozen=True):
     """How an object was found: by its id, or else by its identity."""
 
     id: str | None = None
-    identity: Value | None = None
+    identity: Value = NULL
     generated_config: str = ""
 
 
@@ -150,9 +150,10 @@ class CheckResult(Struct, frozen=True):
     """`resource`, `output_value`, `var` or `check`."""
     address: str
     module: ModulePath
-    name: str | Resource
+    name: str
     status: CheckStatus
     instances: tuple[CheckedInstance, ...]
+    resource: Resource | None = None
 
 
 class Plan(Struct, frozen=True):
