@@ -124,10 +124,9 @@ def test_a_failure_says_where_we_looked_and_writes_no_lock_file(desk):
     assert not desk.lock.exists()
 
 
-@pytest.mark.parametrize("method", ["direct {}", 'network_mirror { url = "https://mirror.invalid/" }'])
-def test_downloading_is_refused_only_when_there_is_no_other_way(desk, method):
-    desk.configure(f'{method}\nfilesystem_mirror {{ path = "{desk.mirror}" }}')
-    with pytest.raises(HeadwayError, match=f"does not support downloading.*{method.split()[0]}"):
+def test_an_oci_mirror_is_refused_only_when_there_is_no_other_way(desk):
+    desk.configure(f'oci_mirror {{}}\nfilesystem_mirror {{ path = "{desk.mirror}" }}')
+    with pytest.raises(HeadwayError, match=r"does not support.*oci_mirror"):
         desk.init()
     desk.publish("1.0.0")
     assert desk.init().providers[0].version == "1.0.0"
@@ -174,7 +173,6 @@ def test_a_plugin_dir_replaces_the_mirrors_for_one_init(desk):
 
 def test_what_the_working_directory_holds_is_enough(desk):
     desk.environment["TF_DATA_DIR"] = "elsewhere"
-    desk.configure("direct {}")
     desk.publish("1.0.0", root=desk.work / "elsewhere/providers")
     assert desk.init().providers[0].reused
     assert desk.program() == f"{TOFU} 1.0.0" and not (desk.work / ".terraform").exists()
@@ -182,7 +180,7 @@ def test_what_the_working_directory_holds_is_enough(desk):
 
 def test_a_development_override_needs_no_init_and_warns(desk):
     build = desk.publish("0.0.1")
-    desk.configure(f'dev_overrides {{\n "acme/thing" = "{build.parent}"\n}}\ndirect {{}}')
+    desk.configure(f'dev_overrides {{\n "acme/thing" = "{build.parent}"\n}}')
     found, [warning] = find_installed(desk.work, {THING: [">= 9"]}, desk.environment)
     assert found[THING].executable == build and str(found[THING].source) == TOFU
     assert warning.summary == "Provider development overrides are in effect"

@@ -2,7 +2,7 @@
 
 from headway.install.installed import Installed, Needs, find_installed
 from headway.install.installer import InitReport, Selected, install_providers
-from headway.install.modules import record_modules
+from headway.install.local_modules import record_modules
 
 __all__ = [
     "InitReport",

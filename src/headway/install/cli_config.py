@@ -1,4 +1,4 @@
-"""What the user's CLI configuration says of where providers come from. Its other settings are not read."""
+"""The user's CLI configuration, and what it says of where providers come from."""
 
 import os
 import re
@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from headway.addresses import PEER_REGISTRIES, ProviderSource, quote
 from headway.diagnostics import Diagnostic, HeadwayError, Source, did_you_mean, error, warning
 from headway.install.hcl1 import Node, Section, parse_hcl1
+from headway.install.packages import spellings
 
 _METHODS = ("filesystem_mirror", "direct", "network_mirror", "oci_mirror")
 _PATTERN = re.compile(r"(?:(\*|[\w.:-]+)/)?(\*|[\w-]+)/(\*|[\w-]+)")
@@ -23,10 +25,21 @@ class Method(Struct, frozen=True):
     """Of a `filesystem_mirror`."""
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    url: str = ""
+    """Of a `network_mirror`."""
+    trust_all_hashes: bool = False
+    retries: int | None = None
+    implied: bool = False
+    """A standard folder that no setting names. What it has is not looked for in a registry."""
 
     def covers(self, source: ProviderSource) -> bool:
-        included = not self.include or any(_matches(pattern, source) for pattern in self.include)
-        return included and not any(_matches(pattern, source) for pattern in self.exclude)
+        """Whoever keeps a provider away from one peer's registry does not want it from the other's."""
+        names = spellings(source) if self.kind == "direct" else [source]
+
+        def listed(patterns: Sequence[str]) -> bool:
+            return any(_matches(pattern, name) for pattern in patterns for name in names)
+
+        return (not self.include or listed(self.include)) and not listed(self.exclude)
 
 
 class CliConfig(Struct, frozen=True):
@@ -34,6 +47,29 @@ class CliConfig(Struct, frozen=True):
     overrides: Mapping[ProviderSource, Path] = {}
     """Folders that hold a developer's own build of a provider."""
     warnings: Sequence[Diagnostic] = ()
+    settings: Section = Section([])
+    """All that its files say, credentials included."""
+
+
+class PluginCache(Struct, frozen=True):
+    root: Path
+    may_break_lock_file: bool
+    """Whether a package may be taken from it that the lock file has no checksums for."""
+
+
+def plugin_cache(config: CliConfig, directory: Path, environment: Mapping[str, str]) -> PluginCache | None:
+    def expand(found: re.Match[str]) -> str:
+        return environment.get(found[1] or found[2], "")
+
+    written = re.sub(r"\$(\w+)|\$\{(\w+)\}", expand, config.settings.text("plugin_cache_dir"))
+    if not (folder := environment.get("TF_PLUGIN_CACHE_DIR") or written):
+        return None
+    setting = "plugin_cache_may_break_dependency_lock_file"
+    lax = (
+        environment.get(f"TF_{setting.upper()}", "") not in ("", "0")
+        or config.settings.text(setting) == "true"
+    )
+    return PluginCache(directory / folder, lax)
 
 
 def home(environment: Mapping[str, str]) -> Path:
@@ -46,12 +82,16 @@ def load_cli_config(directory: Path, environment: Mapping[str, str]) -> CliConfi
         missing = warning("Unable to open CLI configuration file", f"{chosen} does not exist.")
         return CliConfig(_implied_methods(directory, environment), warnings=[missing])
     files = [Path(chosen)] if chosen else _default_files(environment)
-    blocks = [(file, node) for file in files for node in _parse(file).all("provider_installation")]
+    parsed = {file: _parse(file) for file in files}
+    blocks = [(file, node) for file, each in parsed.items() for node in each.all("provider_installation")]
     if len(blocks) > 1:
         raise _invalid(blocks[1][0], "there may be only one provider_installation block")
-    if blocks:
-        return _installation(*blocks[0], directory)
-    return CliConfig(_implied_methods(directory, environment))
+    config = (
+        _installation(*blocks[0], directory)
+        if blocks
+        else CliConfig(_implied_methods(directory, environment))
+    )
+    return replace(config, settings=Section([item for each in parsed.values() for item in each.items]))
 
 
 def _default_files(environment: Mapping[str, str]) -> list[Path]:
@@ -78,7 +118,8 @@ def _implied_methods(directory: Path, environment: Mapping[str, str]) -> list[Me
         *(Path(base, peer, "plugins") for base in shared for peer in ("opentofu", "terraform")),
         *(base / "Library/Application Support/io.terraform/plugins" for base in (user, Path("/"))),
     ]
-    return [*(Method("filesystem_mirror", each) for each in folders if os.path.isdir(each)), Method("direct")]
+    mirrors = [Method("filesystem_mirror", each, implied=True) for each in folders if os.path.isdir(each)]
+    return [*mirrors, Method("direct")]
 
 
 def _parse(file: Path) -> Section:
@@ -118,11 +159,21 @@ def _sections(file: Path, name: str, node: Node) -> Iterator[Section]:
 def _method(file: Path, kind: str, section: Section, directory: Path) -> Method:
     include, exclude = _patterns(file, section, "include"), _patterns(file, section, "exclude")
     if kind != "filesystem_mirror":
-        return Method(kind, None, include, exclude)
+        return _downloading(file, section, Method(kind, None, include, exclude))
     match section.all("path"):
         case [str(path)] if path:
             return Method(kind, directory / path, include, exclude)
     raise _invalid(file, 'a filesystem_mirror needs one "path"')
+
+
+def _downloading(file: Path, section: Section, method: Method) -> Method:
+    url, retries = section.text("url"), section.text("download_retry_count")
+    if method.kind == "network_mirror" and not url.startswith("https://"):
+        raise _invalid(file, 'a network_mirror needs a "url" that starts with https://')
+    if not re.fullmatch("[0-9]{0,6}", retries):
+        raise _invalid(file, "download_retry_count must be a whole number")
+    trusted = section.text("trust_all_hashes") == "true"
+    return replace(method, url=url, trust_all_hashes=trusted, retries=int(retries) if retries else None)
 
 
 def _patterns(file: Path, section: Section, name: str) -> list[str]:

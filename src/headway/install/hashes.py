@@ -26,13 +26,7 @@ class Hasher:
 
     def of_folder(self, folder: Path) -> str:
         """`h1:`, a digest of the sorted list of its files, each with its own digest."""
-        names = sorted(_files_in(folder), key=os.fsencode)
-        listing = "".join(f"{self._digest(folder / name)}  {name}\n" for name in names)
-        return "h1:" + base64.b64encode(hashlib.sha256(os.fsencode(listing)).digest()).decode()
-
-    def of_archive(self, archive: Path) -> str:
-        """`zh:`, the digest of the zip file itself, which is what registries sign."""
-        return f"zh:{self._digest(archive)}"
+        return _of_listing({name: self._digest(folder / name) for name in _files_in(folder)})
 
     def _digest(self, path: Path) -> str:
         with path.open("rb") as file:
@@ -49,6 +43,33 @@ class Hasher:
                 self._cache.mkdir(0o700, parents=True, exist_ok=True)
                 entry.write_text(f"{digest} {_seal(digest, status)}\n", "ascii")
         return digest
+
+
+def archive_hash(archive: Path) -> str:
+    """`zh:`, the digest of the zip file itself, which is what registries sign."""
+    with archive.open("rb") as file:
+        return f"zh:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def content_hashes(archive: Path, name: str) -> tuple[str, str]:
+    """The `h1:` of what a zip file unpacks to, and the one that the peers compute without unpacking it.
+
+    The second also lists the archive's entries for folders. `name` is what messages call the archive.
+    """
+    from headway.install.archives import open_zip
+
+    digests = {}
+    with open_zip(archive, name) as opened:
+        for member in opened.infolist():
+            with opened.open(member) as file:
+                digests[member.filename] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    files = {path: digest for path, digest in digests.items() if not path.endswith("/")}
+    return _of_listing(files), _of_listing(digests)
+
+
+def _of_listing(digests: Mapping[str, str]) -> str:
+    listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests, key=os.fsencode))
+    return "h1:" + base64.b64encode(hashlib.sha256(os.fsencode(listing)).digest()).decode()
 
 
 def _seal(digest: str, status: os.stat_result) -> str:

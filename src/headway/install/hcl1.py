@@ -32,6 +32,27 @@ class Section(Struct, frozen=True):
     def all(self, key: str) -> list[Node]:
         return [node for name, node in self.items if name == key]
 
+    def blocks(self, key: str) -> list[Section]:
+        """JSON writes repeated blocks as an array."""
+        nodes = (each for node in self.all(key) for each in (node if isinstance(node, list) else [node]))
+        return [node for node in nodes if isinstance(node, Section)]
+
+    def labelled(self, key: str) -> list[tuple[str, Section]]:
+        """Each block that is written `key "label" {}`, with its label."""
+        return [
+            (label, block)
+            for outer in self.blocks(key)
+            for label in dict(outer.items)
+            for block in outer.blocks(label)
+        ]
+
+    def text(self, key: str) -> str:
+        """The last value of a setting, or nothing."""
+        return next((node for node in reversed(self.all(key)) if isinstance(node, str)), "")
+
+    def __repr__(self) -> str:
+        return f"Section({[name for name, _ in self.items]})"
+
 
 Node: TypeAlias = "str | list[Node] | Section"
 """Numbers and booleans stay text."""

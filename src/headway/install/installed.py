@@ -1,12 +1,12 @@
 """The providers that `init` left in a working directory, whichever tool ran it, verified before each use."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from msgspec import Struct
 
-from headway.addresses import BUILTIN_PROVIDER, DEFAULT_REGISTRY, ProviderSource
+from headway.addresses import BUILTIN_PROVIDER, DEFAULT_REGISTRY, DEMO_PROVIDER, ProviderSource
 from headway.diagnostics import Diagnostic, Diagnostics, error
 from headway.install.cli_config import load_cli_config
 from headway.install.hashes import Hasher
@@ -39,7 +39,7 @@ def find_installed(
     root = data_directory(directory, environment) / "providers"
     found, problems = {}, Diagnostics()
     problems.add(*config.warnings)
-    for source, constraints in requirements(needs, lock):
+    for source, constraints in requirements(needs, lock, config.overrides):
         with problems.gathering():
             if source in config.overrides:
                 found[source] = Installed(source, "", executable_in(config.overrides[source], source))
@@ -49,10 +49,13 @@ def find_installed(
     return found, list(problems)
 
 
-def requirements(needs: Needs, lock: LockFile) -> Iterator[tuple[ProviderSource, Constraints]]:
+def requirements(
+    needs: Needs, lock: LockFile, overridden: Container[ProviderSource] = ()
+) -> Iterator[tuple[ProviderSource, Constraints]]:
     """What has to be installed, each with its host: the given one, else the lock file's, else OpenTofu's."""
     for source, texts in needs.items():
-        if source == BUILTIN_PROVIDER:
+        embedded = source == DEMO_PROVIDER and source not in overridden and not lock.entries_for(source)
+        if source == BUILTIN_PROVIDER or embedded:
             continue
         try:
             constraints = Constraints.all_of(filter(None, texts))

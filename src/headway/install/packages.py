@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from headway.addresses import PEER_REGISTRIES, ProviderSource
-from headway.diagnostics import error
+from headway.diagnostics import HeadwayError, error
 from headway.values.versions import Version
 
 _PROCESSORS = {"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i686": "386", "armv7l": "arm"}
@@ -19,6 +21,12 @@ class Package(Struct, frozen=True):
     """Spelled as it was found. The two registries' builds of one version have different checksums."""
     version: Version
     path: Path
+    origin: str
+    """Where it was found, for messages."""
+    vouched: frozenset[str] = frozenset()
+    """The checksums that its source answers for, which may be those of every platform."""
+    signer: str | None = None
+    """The ID of the key that signed those. Empty if a registry had no key, and nothing from a mirror."""
 
 
 def spelled(source: ProviderSource, host: str) -> ProviderSource:
@@ -50,22 +58,19 @@ def executable_in(folder: Path, source: ProviderSource) -> Path:
     raise error("Cannot use a provider's package", f"{folder} should hold {source.short}, but {why}.")
 
 
-def unzip(archive: Path, folder: Path) -> None:
-    """Unpack into a new folder. Links become plain files, so that nothing can be written through one."""
-    import zipfile
-    import zlib
+def versions_named(names: Iterable[str]) -> dict[Version, str]:
+    """Those of the names that are versions, each with its spelling."""
+    versions = {}
+    for name in names:
+        with suppress(ValueError):
+            versions[Version.parse(name)] = name
+    return versions
 
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            if any(name.startswith("/") or ".." in name.split("/") for name in opened.namelist()):
-                raise error("Cannot unpack a provider", f"{archive} names a file outside its own folder.")
-            folder.mkdir()
-            for member in opened.infolist():
-                path = opened.extract(member, folder)
-                # An archive that was made on Windows has no modes.
-                if not (mode := member.external_attr >> 16) or mode & 0o111:
-                    os.chmod(path, 0o755)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        raise error(
-            "Cannot unpack a provider", f"{archive} is damaged, or is not a plain zip archive."
-        ) from None
+
+def download_name(source: ProviderSource, version: Version, platform: str) -> str:
+    return f"{source.short} v{version}" + ("" if platform == PLATFORM else f" for {platform}")
+
+
+def no_build(source: ProviderSource, version: Version, platform: str, place: str) -> HeadwayError:
+    detail = f"{place} has {source.short} {version}, but no package of it for {platform}."
+    return error("Incompatible provider version", f"{detail} Another version may have one.")

@@ -1,7 +1,9 @@
 """Which packages could meet a requirement, best first."""
 
+from __future__ import annotations
+
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,10 +11,11 @@ from msgspec import Struct
 from headway.addresses import ProviderSource
 from headway.diagnostics import HeadwayError, error, unsupported
 from headway.install.cli_config import Method
+from headway.install.online import Online
 from headway.install.packages import PLATFORM, spellings
-from headway.install.sources import Folder, Offer, PackageSource, offers_of
+from headway.install.sources import Folder, Offer, PackageSource
 from headway.state.disk import PUBLIC, replace_file
-from headway.values.versions import Version
+from headway.values.versions import Constraints, Version
 
 
 def plugin_directories(data: Path, given: Sequence[str | Path]) -> list[str]:
@@ -31,44 +34,67 @@ def plugin_directories(data: Path, given: Sequence[str | Path]) -> list[str]:
 
 class Search(Struct, frozen=True):
     methods: Sequence[Method]
-    working: Folder
+    online: Online
+    platform: str = PLATFORM
+    working: Folder | None = None
     """The working directory's own packages, which are the last resort."""
 
-    def best(self, source: ProviderSource, allows: Callable[[Version], bool]) -> list[Offer]:
-        """Every offer of the newest version that is allowed, those with the provider's own spelling first."""
-        for offers in (self._configured(source), offers_of(self.working, source)):
-            if versions := [offer.version for offer in offers if allows(offer.version)]:
-                newest = max(versions)
-                offers = [offer for offer in offers if offer.version == newest]
-                return sorted(offers, key=lambda offer: offer.source.host != source.host)
-        return []
+    def newest(self, source: ProviderSource, constraints: Constraints) -> Version:
+        for offers in (self._configured(source), self._at_hand(source)):
+            if versions := [offer.version for offer in offers if constraints.allows(offer.version)]:
+                return max(versions)
+        raise self.failure(source, f' that matches "{constraints}"' if constraints.conditions else "")
 
-    def _configured(self, source: ProviderSource) -> list[Offer]:
-        return [
-            offer
-            for method in self.methods
-            if (place := _place_of(method))
-            for offer in offers_of(place, source)
-            if method.covers(offer.source)
-        ]
+    def offers(self, source: ProviderSource, version: Version) -> Iterator[Offer]:
+        """Those with the provider's own spelling first. No method is asked until its turn comes."""
+        others, found = [], False
+        for offer in self._configured(source):
+            if offer.version != version:
+                continue
+            found = True
+            if offer.source.host == source.host:
+                yield offer
+            else:
+                others.append(offer)
+        yield from others if found else (offer for offer in self._at_hand(source) if offer.version == version)
+
+    def _configured(self, source: ProviderSource) -> Iterator[Offer]:
+        kept_locally = False
+        for method in self.methods:
+            if method.kind == "oci_mirror" or (method.kind == "direct" and kept_locally):
+                continue
+            for name in filter(method.covers, [source] if method.kind == "direct" else spellings(source)):
+                place = self._place_of(method)
+                versions = place.versions(name)
+                yield from (Offer(place, name, version) for version in versions)
+                kept_locally |= method.implied and bool(versions)
+                if versions and not method.path:
+                    break
+
+    def _at_hand(self, source: ProviderSource) -> Iterator[Offer]:
+        if self.working:
+            for name in spellings(source):
+                yield from (Offer(self.working, name, version) for version in self.working.versions(name))
+
+    def _place_of(self, method: Method) -> PackageSource:
+        return Folder(method.path, self.platform) if method.path else self.online.place(method, self.platform)
 
     def failure(self, source: ProviderSource, wanted: str) -> HeadwayError:
-        """Why nothing was found. `wanted` completes "has no package of hashicorp/aws"."""
+        """Why nothing was found. `wanted` completes "No package of hashicorp/aws"."""
         methods = [method for method in self.methods if any(map(method.covers, spellings(source)))]
-        places = [place for method in methods if (place := _place_of(method))]
-        offers = [*self._configured(source), *offers_of(self.working, source)]
-        detail = f"No package of {source.short}{wanted} for {PLATFORM} is in any of these places:"
-        detail += "".join(f"\n - {place}" for place in (*places, self.working))
+        if any(method.kind == "oci_mirror" for method in methods):
+            advice = f"Put {source.short} in a filesystem_mirror or a network_mirror."
+            return unsupported('the installation method "oci_mirror"', way_out=advice)
+        places = [source.host if method.kind == "direct" else self._place_of(method) for method in methods]
+        offers = [*self._configured(source), *self._at_hand(source)]
+        detail = f"No package of {source.short}{wanted} for {self.platform} is in any of these places:"
+        detail += "".join(f"\n - {place}" for place in (*places, self.working) if place)
         if versions := sorted({offer.version for offer in offers}):
             detail += f"\n\nThe newest that they have: {', '.join(map(str, versions[-5:]))}."
-        if remote := next((method.kind for method in methods if not _place_of(method)), None):
-            advice = "Put it in a filesystem_mirror, give -plugin-dir, or let `tofu init` download it."
-            return unsupported(
-                f'downloading providers (the "{remote}" method)', way_out=f"{detail}\n\n{advice}"
-            )
+        if any(
+            method.implied and self._place_of(method).versions(name)
+            for method in methods
+            for name in spellings(source)
+        ):
+            detail += " Since one of those folders has the provider, its registry was not asked."
         return error("Failed to find a provider", detail)
-
-
-def _place_of(method: Method) -> PackageSource | None:
-    """Nothing for the methods that download."""
-    return Folder(method.path) if method.path else None

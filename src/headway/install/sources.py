@@ -9,30 +9,32 @@ from typing import Protocol
 from msgspec import Struct
 
 from headway.addresses import ProviderSource
-from headway.install.packages import PLATFORM, Package, spellings
+from headway.install.packages import PLATFORM, Package
 from headway.values.versions import Version
 
 
 class PackageSource(Protocol):
-    """`str()` says where it looks."""
+    """Each is for one platform."""
 
     def versions(self, source: ProviderSource) -> Sequence[Version]:
-        """Those that it has for this platform, under exactly this spelling."""
+        """Those that it has under exactly this spelling."""
 
-    def fetch(self, source: ProviderSource, version: Version) -> Package:
-        """One of those versions, on the local disk."""
+    def fetch(self, source: ProviderSource, version: Version, scratch: Path) -> Package:
+        """One of those versions, on the local disk. A download goes in the folder `scratch`."""
 
 
 class Folder(Struct, frozen=True):
     """A folder in the layouts of a `filesystem_mirror`. An unpacked package is preferred to a packed one."""
 
     root: Path
+    platform: str = PLATFORM
 
     def versions(self, source: ProviderSource) -> Sequence[Version]:
         return list(self._packages(source))
 
-    def fetch(self, source: ProviderSource, version: Version) -> Package:
-        return Package(source, version, self._packages(source)[version])
+    def fetch(self, source: ProviderSource, version: Version, scratch: Path) -> Package:
+        path = self._packages(source)[version]
+        return Package(source, version, path, str(path))
 
     def _packages(self, source: ProviderSource) -> dict[Version, Path]:
         packages = {}
@@ -42,15 +44,13 @@ class Folder(Struct, frozen=True):
         return packages
 
     def _candidates(self, source: ProviderSource) -> Iterator[tuple[str, Path]]:
-        prefix, suffix = f"terraform-provider-{source.type}_", f"_{PLATFORM}.zip"
+        prefix, suffix = f"terraform-provider-{source.type}_", f"_{self.platform}.zip"
         for folder in _folders_named(self.root, str(source).split("/")):
             names = os.listdir(folder)
             for name in names:
                 if name.lower().startswith(prefix) and name.endswith(suffix):
                     yield name[len(prefix) : -len(suffix)], folder / name
-            yield from (
-                (name, folder / name / PLATFORM) for name in names if (folder / name / PLATFORM).is_dir()
-            )
+            yield from ((name, path) for name in names if (path := folder / name / self.platform).is_dir())
 
     def __str__(self) -> str:
         return f"{self.root}{'' if os.path.isdir(self.root) else ' (which does not exist)'}"
@@ -72,7 +72,5 @@ class Offer(Struct, frozen=True):
     source: ProviderSource
     version: Version
 
-
-def offers_of(place: PackageSource, source: ProviderSource) -> list[Offer]:
-    """All that a place has of a provider, under any spelling."""
-    return [Offer(place, each, version) for each in spellings(source) for version in place.versions(each)]
+    def fetch(self, scratch: Path) -> Package:
+        return self.place.fetch(self.source, self.version, scratch)

@@ -1,0 +1,156 @@
+"""Getting a package of modules into a folder, from wherever its address says."""
+
+import hashlib
+import netrc
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from html.parser import HTMLParser
+from pathlib import Path
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from msgspec import Struct
+
+from headway.diagnostics import error, unsupported
+from headway.events import DownloadEnded, DownloadStarted, Listener
+from headway.install.archives import untar, unzip
+from headway.install.cli_config import home
+from headway.install.modules.git import clone
+from headway.install.modules.registry import follow
+from headway.install.modules.sources import RemoteModule
+from headway.install.online import Online
+from headway.install.placing import scratch_folder
+from headway.install.urls import shown, take_options
+
+_TARS = ("tar", "tar.gz", "tgz", "tar.bz2", "tbz2", "tar.xz", "txz")
+_UNPACKERS = {"zip": unzip} | dict.fromkeys(_TARS, untar)
+_DIGESTS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
+_REFERRALS = 10
+
+
+class Fetcher(Struct, frozen=True):
+    online: Online
+    environment: Mapping[str, str]
+    listener: Listener | None
+    name: str
+    """What events call the download."""
+
+    def fetch(self, source: RemoteModule, folder: Path, referrals: int = _REFERRALS) -> str:
+        """Make `folder`. Returns the folder in it that a server has said the address stands for, if any."""
+        kind, (url, options) = source.kind(), take_options(source.url, "archive", "checksum")
+        parts = _parts(url)
+        if kind == "git":
+            with self._announcing(url):
+                clone(url, folder, self.environment)
+        elif packing := options.get("archive") or _extension(parts.path):
+            self._unpack(kind, url, folder, packing, options.get("checksum"))
+        elif "checksum" in options:
+            raise error("Invalid module source address", 'Only an archive can have a "checksum".')
+        elif kind == "s3":
+            from headway.install.modules.s3 import download_folder
+
+            with self._announcing(url):
+                download_folder(url, folder, self.environment)
+        elif kind == "file":
+            folder.symlink_to(Path(unquote(parts.path)).resolve(strict=True))
+        elif referrals:
+            named = self._referral(url)
+            return posixpath.join(self.fetch(named, folder, referrals - 1), named.subdirectory)
+        else:
+            raise error("Failed to download", f"{shown(url)} is one of a chain of addresses with no end.")
+        return ""
+
+    def _unpack(self, kind: str, url: str, folder: Path, packing: str, checksum: str | None) -> None:
+        if packing not in _UNPACKERS:
+            raise unsupported(
+                f'archives of the kind "{packing}"', way_out=f"It reads {', '.join(_UNPACKERS)}."
+            )
+        with scratch_folder() as scratch:
+            archive = Path(unquote(_parts(url).path)) if kind == "file" else scratch / "archive"
+            if kind == "http":
+                self.online.services.web.download(url, archive, self.name, authorization=self._login(url))
+            elif kind == "s3":
+                from headway.install.modules.s3 import download_object
+
+                with self._announcing(url):
+                    download_object(url, archive, self.environment)
+            if checksum is not None:
+                _verify(archive, checksum, url)
+            _UNPACKERS[packing](archive, folder, shown(url))
+
+    def _referral(self, url: str) -> RemoteModule:
+        """An address that is not an archive's may name another source, in a header or in its page."""
+        asking = f"{url}{'&' if '?' in url else '?'}terraform-get=1"
+        if not (reply := self.online.services.web.get(asking, self._login(url))).ok:
+            raise reply.refusal()
+        if location := reply.headers.get("X-Terraform-Get") or _Page(reply.body).source:
+            return follow(reply.url, location)
+        detail = (
+            f"{shown(url)} names no source. Add ?archive=zip if it is one, or git:: if it is a repository."
+        )
+        raise error("Failed to download", detail)
+
+    def _login(self, url: str) -> str:
+        """The Authorization header: from the address itself, or else from the user's .netrc."""
+        from base64 import b64encode
+
+        parts, login = _parts(url), ""
+        if parts.username:
+            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        else:
+            file = self.environment.get("NETRC") or home(self.environment) / ".netrc"
+            try:
+                with suppress(FileNotFoundError):
+                    # The `default` entry is left out: it would go to any host that a module names.
+                    hosts = netrc.netrc(file).hosts
+                    if found := hosts.get(parts.netloc) or hosts.get(parts.hostname or ""):
+                        login = f"{found[0]}:{found[2]}"
+            except (netrc.NetrcParseError, UnicodeError):
+                raise error("Invalid .netrc", f"{file} cannot be read as a list of logins.") from None
+        return login and f"Basic {b64encode(login.encode()).decode()}"
+
+    @contextmanager
+    def _announcing(self, url: str) -> Iterator[None]:
+        tell = self.listener or (lambda _: None)
+        tell(DownloadStarted(self.name, shown(url)))
+        try:
+            yield
+        finally:
+            tell(DownloadEnded(self.name))
+
+
+class _Page(HTMLParser):
+    def __init__(self, body: bytes) -> None:
+        super().__init__()
+        self.source = ""
+        # The parser asserts on some text that is not HTML.
+        with suppress(AssertionError):
+            self.feed(body[: 1 << 16].decode(errors="replace"))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "meta" and dict(attrs).get("name") in ("terraform-get", "tofu-get"):
+            self.source = self.source or dict(attrs).get("content") or ""
+
+
+def _parts(url: str) -> SplitResult:
+    try:
+        return urlsplit(url)
+    except ValueError:
+        raise error("Invalid module source address", f"{shown(url)} is not a valid URL.") from None
+
+
+def _extension(path: str) -> str:
+    return next((each for each in _UNPACKERS if path.endswith(f".{each}")), "")
+
+
+def _verify(archive: Path, checksum: str, url: str) -> None:
+    found = re.fullmatch(r"(?:(\w+):)?([0-9a-f]+)", checksum.lower())
+    algorithm = found and _DIGESTS.get(len(found[2]))
+    if not found or not algorithm or found[1] not in (None, algorithm):
+        raise unsupported("this form of checksum", way_out='Write it like "?checksum=sha256:HEX".')
+    with archive.open("rb") as file:
+        if hashlib.file_digest(file, algorithm).hexdigest() != found[2]:
+            raise error(
+                "Failed to verify a module", f"{shown(url)} does not have the checksum in its address."
+            )

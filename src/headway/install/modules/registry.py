@@ -1,0 +1,64 @@
+"""A module registry, which lists a module's versions and says where each is kept."""
+
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from headway.diagnostics import error
+from headway.install.modules.sources import RegistryModule, RemoteModule, parse_remote
+from headway.install.network.services import Services, decode
+from headway.install.network.web import resolve
+from headway.install.packages import versions_named
+from headway.values.versions import Constraints
+
+
+class _Listed(Struct):
+    version: str
+
+
+class _Module(Struct):
+    versions: list[_Listed] | None = None
+
+
+class _Versions(Struct):
+    modules: list[_Module]
+
+
+class _Download(Struct):
+    location: str = ""
+
+
+def find_release(
+    services: Services, module: RegistryModule, constraints: Constraints
+) -> tuple[str, RemoteModule]:
+    """The newest version that is allowed, and its package."""
+    base = f"{services.base(module.host, 'modules.v1')}{module.name}"
+    if not (reply := services.ask(f"{base}/versions")):
+        detail = (
+            f'{module.host} has no module {module.name}. If that is a local directory, start it with "./".'
+        )
+        raise error("Module not found", detail)
+    listed = decode(reply, _Versions).modules[:1]
+    versions = versions_named(each.version for found in listed for each in found.versions or ())
+    if not (version := max(filter(constraints.allows, versions), default=None)):
+        wanted = f'version that matches "{constraints}"' if constraints.conditions else "release"
+        newest = ", ".join(map(str, sorted(versions)[-5:])) or "none"
+        detail = f"{module.host} has no {wanted} of {module.name}. The newest that it has: {newest}."
+        raise error("Unresolvable module version constraint", detail)
+    if reply := services.ask(f"{base}/{quote(versions[version], safe='+')}/download"):
+        in_body = reply.body.lstrip().startswith(b"{") and decode(reply, _Download).location
+        if location := in_body or reply.headers.get("X-Terraform-Get"):
+            return str(version), follow(reply.url, location)
+    raise error(
+        "Invalid answer from a registry", f"{module.host} does not say where {module.name} {version} is."
+    )
+
+
+def follow(base: str, location: str) -> RemoteModule:
+    """The source that a server at `base` has named."""
+    if not location.startswith(("/", "./", "../")):
+        return parse_remote(location)
+    # Resolving a relative address would make one slash of the two before a subdirectory.
+    address, mark, query = location.partition("?")
+    package, slashes, inside = address[1:].partition("//")
+    return parse_remote(resolve(base, address[0] + package) + slashes + inside + mark + query)

@@ -1,0 +1,96 @@
+"""Modules from S3, or from a server that speaks its protocol."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from msgspec import Struct
+
+from headway.diagnostics import error
+from headway.install.urls import shown
+
+_AT_AWS = r"(?:(.+)\.)?s3(?:[.-](?:dualstack\.)?([a-z0-9-]+))?\.amazonaws\.com(?:\.cn)?"
+
+
+class Location(Struct, frozen=True):
+    bucket: str
+    key: str
+    region: str | None
+    endpoint: str | None
+    """Only for a server that is not AWS's."""
+    options: dict[str, str]
+
+
+def locate(url: str) -> Location:
+    parts = urlsplit(url)
+    options, path = dict(parse_qsl(parts.query)), unquote(parts.path).lstrip("/")
+    at_aws = re.fullmatch(_AT_AWS, parts.hostname or "")
+    bucket, _, key = (f"{at_aws[1]}/{path}" if at_aws and at_aws[1] else path).partition("/")
+    if not bucket or not key:
+        raise error("Invalid module source address", "An S3 source is written s3::https://HOST/BUCKET/KEY.")
+    endpoint = None if at_aws else f"{'http' if parts.scheme == 'http' else 'https'}://{parts.netloc}"
+    return Location(bucket, key, (at_aws and at_aws[2]) or options.get("region"), endpoint, options)
+
+
+def download_object(url: str, file: Path, environment: Mapping[str, str]) -> None:
+    place = locate(url)
+    version = {"VersionId": place.options["version"]} if "version" in place.options else {}
+    with _client(url, place, environment) as client:
+        client.download_file(place.bucket, place.key, str(file), ExtraArgs=version)
+
+
+def download_folder(url: str, folder: Path, environment: Mapping[str, str]) -> None:
+    """Every object under a prefix."""
+    place = locate(url)
+    prefix = place.key.removesuffix("/") + "/"
+    with _client(url, place, environment) as client:
+        pages = client.get_paginator("list_objects_v2").paginate(Bucket=place.bucket, Prefix=prefix)
+        keys = [each["Key"] for page in pages for each in page.get("Contents", ()) if each["Key"][-1] != "/"]
+        if not keys:
+            raise error("Failed to download", f"{shown(url)} is not an archive, and has no objects under it.")
+        for key in keys:
+            if ".." in (names := key.removeprefix(prefix).split("/")):
+                raise error("Failed to download", f"{shown(url)} names a file outside its own folder.")
+            (path := folder.joinpath(*names)).parent.mkdir(parents=True, exist_ok=True)
+            client.download_file(place.bucket, key, str(path))
+
+
+@contextmanager
+def _client(url: str, place: Location, environment: Mapping[str, str]) -> Iterator[Any]:
+    try:
+        from boto3.exceptions import Boto3Error
+        from botocore.exceptions import BotoCoreError, ClientError
+    except ImportError:
+        raise error("Missing library", "A module in S3 needs boto3: pip install 'headway[s3]'") from None
+    try:
+        with closing(_connect(place, environment)) as client:
+            yield client
+    except ClientError as fault:
+        why = fault.response["Error"].get("Message") or fault.response["Error"].get("Code")
+        raise error("Failed to download", f"{shown(url)}: S3 answered: {why}") from None
+    except (BotoCoreError, Boto3Error, ValueError) as fault:
+        raise error("Failed to download", f"{shown(url)}: {shown(str(fault))}") from None
+
+
+def _connect(place: Location, environment: Mapping[str, str]) -> Any:
+    """boto3 reads the process's own environment, so what ours says is handed to it."""
+    import boto3
+    import botocore.session
+
+    core, options = botocore.session.Session(), place.options
+    files = {"config_file": "AWS_CONFIG_FILE", "credentials_file": "AWS_SHARED_CREDENTIALS_FILE"}
+    for setting, variable in files.items():
+        if variable in environment:
+            core.set_config_variable(setting, environment[variable])
+    if "aws_access_key_id" in options:
+        keys = [options.get(f"aws_access_{name}") for name in ("key_id", "key_secret", "token")]
+    else:
+        names = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+        keys = [None if "aws_profile" in options else environment.get(name) for name in names]
+    profile = options.get("aws_profile") or environment.get("AWS_PROFILE")
+    session = boto3.Session(*keys, botocore_session=core, profile_name=profile)
+    endpoint = place.endpoint or environment.get("AWS_ENDPOINT_URL_S3") or environment.get("AWS_ENDPOINT_URL")
+    return session.client("s3", place.region or "us-east-1", endpoint_url=endpoint)

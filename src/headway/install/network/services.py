@@ -1,0 +1,94 @@
+"""Registries' and mirrors' APIs: finding a host's services, and asking them with that host's token."""
+
+import re
+from collections.abc import Mapping
+from threading import Event
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from headway.diagnostics import error
+from headway.events import Listener
+from headway.install.cli_config import CliConfig
+from headway.install.hcl1 import Section
+from headway.install.network.credentials import Credentials, canonical, token_variable
+from headway.install.network.web import Reply, Web, resolve
+from headway.install.urls import shown
+
+T = TypeVar("T")
+
+_RETRIES, _TIMEOUT = 3, 30
+
+
+class Services:
+    def __init__(
+        self, config: CliConfig, environment: Mapping[str, str], listener: Listener | None, stopped: Event
+    ) -> None:
+        def setting(variable: str, name: str, default: int) -> int:
+            written = [
+                each for block in config.settings.blocks("registry_protocols") for each in block.all(name)
+            ]
+            text = environment.get(variable) or next(reversed(written), str(default))
+            return _count(text, f"{variable} or {name}")
+
+        self.environment = environment
+        retries = setting("TF_REGISTRY_DISCOVERY_RETRY", "retry_count", _RETRIES)
+        timeout = setting("TF_REGISTRY_CLIENT_TIMEOUT", "request_timeout_seconds", _TIMEOUT)
+        self.web = Web(environment, listener, stopped, retries, timeout or _TIMEOUT)
+        variable = "TF_PROVIDER_DOWNLOAD_RETRY"
+        self.package_retries = _count(environment.get(variable) or str(_RETRIES), variable)
+        self._credentials = Credentials(config, environment)
+        self._declared: dict[str, Section] = {
+            canonical(host): services
+            for host, block in config.settings.labelled("host")
+            for services in block.blocks("services")
+        }
+        self._replies: dict[str, Reply] = {}
+
+    def base(self, host: str, service: str) -> str:
+        """Where a host offers a service such as `providers.v1`, with a slash at its end."""
+        url, offered = f"https://{canonical(host)}/.well-known/terraform.json", dict[str, object]()
+        if declared := self._declared.get(canonical(host)):
+            offered.update(declared.items)
+        elif reply := self.ask(url):
+            url, offered = reply.url, decode(reply, dict[str, object])
+        if not isinstance(location := offered.get(service), str):
+            raise error("Not a registry", f'{host} does not offer the service "{service}".')
+        return resolve(url, location).removesuffix("/") + "/"
+
+    def ask(self, url: str) -> Reply | None:
+        """Nothing if it is not found. Each address is asked once in a run."""
+        if not url.startswith("https://"):
+            raise error("Insecure registry", f"{shown(url)} is not an HTTPS address.")
+        host = urlsplit(url).netloc.rpartition("@")[2]
+        token = self._credentials.token(host)
+        if url not in self._replies:
+            self._replies[url] = self.web.get(url, token and f"Bearer {token}")
+        reply = self._replies[url]
+        if reply.status in (401, 403):
+            raise reply.refusal(_advice(host, token, redirected=reply.url != url))
+        if not reply.ok and reply.status != 404:
+            raise reply.refusal()
+        return reply if reply.ok else None
+
+
+def _advice(host: str, token: str, redirected: bool) -> str:
+    if not token:
+        return f" Give a token for {host} in {token_variable(host)}, or in the CLI configuration."
+    if redirected:
+        return f" {host} redirected there, and a token is never sent across a redirect."
+    return f" The token for {host} is wrong, has expired, or does not allow this."
+
+
+def decode(reply: Reply, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(reply.body, type=shape)
+    except (ValueError, RecursionError) as fault:
+        raise error("Invalid answer from a registry", f"{shown(reply.url)}: {fault}.") from None
+
+
+def _count(text: object, name: str) -> int:
+    if not isinstance(text, str) or not re.fullmatch("[0-9]{1,6}", text):
+        raise error("Invalid CLI configuration", f"{name} must be a whole number.")
+    return int(text)

@@ -1,0 +1,30 @@
+"""Addresses: the options in them, and what messages may show of them."""
+
+import re
+from urllib.parse import unquote_plus
+
+# A password with an unescaped slash in it makes a malformed address, but is still a password.
+_USER = re.compile(r"(?<=://)(?:[^/?\s]*|[^/?@:\s]*:(?![0-9]+/)[^@\s]*)@")
+
+
+def without_users(text: str) -> str:
+    """Any text, less the user and password of each address in it."""
+    return _USER.sub("", text)
+
+
+def shown(url: str) -> str:
+    """The query goes too: it may hold a signature or a key."""
+    return without_users(url).partition("?")[0]
+
+
+def take_options(url: str, *names: str) -> tuple[str, dict[str, str]]:
+    """Remove some parameters from the query. The others stay to the byte, since they may be signed."""
+    address, _, query = url.partition("?")
+    taken, kept = {}, []
+    for parameter in filter(None, query.split("&")):
+        name, _, value = parameter.partition("=")
+        if name in names:
+            taken[name] = unquote_plus(value)
+        else:
+            kept.append(parameter)
+    return f"{address}?{'&'.join(kept)}" if kept else address, taken
