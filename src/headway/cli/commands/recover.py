@@ -1,0 +1,44 @@
+"""Bring the state up to date after an interrupted apply."""
+
+from headway.cli.editing import LOCK_FLAGS, STATE_FLAG, opened
+from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.terminal import Terminal
+from headway.diagnostics import error
+from headway.engine.planning.doubts import doubt_warnings
+from headway.project.recovery import Choice, recover
+from headway.views.recovery import render_recovery
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    if options.flag("adopt") and options.flag("discard"):
+        raise invalid("Choose one of -adopt and -discard.")
+    choice = Choice.ADOPT if options.flag("adopt") else Choice.DISCARD if options.flag("discard") else None
+    with opened(options, terminal) as directory:
+        recovery = recover(directory, choice, options.values("dismiss"))
+    terminal.say(render_recovery(recovery, choice))
+    terminal.report(doubt_warnings(recovery.doubts))
+    if recovery.conflict and choice is None:
+        raise error(
+            "The journal does not match the state",
+            "Nothing was changed. To do as listed above:\n  headway recover -adopt\n\n"
+            "To keep the state as it is, and set the journal aside:\n  headway recover -discard",
+        )
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "List what the journal of an interrupted apply holds that the state's file does not, and write it there. "
+    "If another tool has written the state since, only list it, until -adopt or -discard is given.",
+    (
+        Flag("adopt", "After another tool's write, add the journal's objects that the state has room for."),
+        Flag("discard", "After another tool's write, drop the journal's results. A copy of it is kept."),
+        Flag(
+            "dismiss",
+            "Drop the doubts about this instance, once you have checked. May be repeated.",
+            "ADDRESS",
+        ),
+        *LOCK_FLAGS,
+        STATE_FLAG,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Read or edit the state by hand."""

@@ -1,0 +1,21 @@
+"""List the instances in the state."""
+
+from headway.cli.editing import STATE_FLAG, VARIABLE_FLAGS, editing
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.views.style import one_line
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    with editing(options, terminal) as edits:
+        found = edits.instances(options.arguments, id=options.text("id"))
+    terminal.say("".join(f"{one_line(address.instance)}\n" for address in found))
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "List the instances in the state: all, or those of the given resources and modules.",
+    (Flag("id", "List only those whose id is this.", "ID"), STATE_FLAG, *VARIABLE_FLAGS),
+    ("[ADDRESS...]",),
+)

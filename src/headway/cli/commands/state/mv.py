@@ -1,0 +1,37 @@
+"""Give objects another address."""
+
+from contextlib import ExitStack
+
+from headway.addresses import quote
+from headway.cli.editing import DRY_RUN, EDIT_FLAGS, editing, opened
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.project.state_edits import StateEdits
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    (source, destination), dry_run = options.arguments, options.flag("dry-run")
+    with ExitStack() as stack:
+        edits, into = stack.enter_context(editing(options, terminal)), None
+        if options.text("state-out"):
+            other = stack.enter_context(opened(options, terminal, "state-out"))
+            into = StateEdits(other, backup=options.text("backup-out"))
+        edits.move(source, destination, into=into, dry_run=dry_run)
+    terminal.say(f"{'Would move' if dry_run else 'Move'} {quote(source)} to {quote(destination)}\n")
+    if not dry_run:
+        terminal.say("Successfully moved 1 object(s).\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Give an instance, a resource or a module another address in the state. Its deposed objects, its doubts "
+    "and the record of an unfinished create go with it.",
+    (
+        DRY_RUN,
+        Flag("state-out", "Move it into the state in this file, which is created if need be.", "FILE"),
+        Flag("backup-out", "Like -backup, for that file.", "FILE"),
+        *EDIT_FLAGS,
+    ),
+    ("SOURCE", "DESTINATION"),
+)

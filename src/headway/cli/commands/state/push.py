@@ -1,0 +1,33 @@
+"""Replace the state with a file."""
+
+import sys
+
+from headway.cli.editing import IGNORE_REMOTE_VERSION, LOCK_FLAGS, VARIABLE_FLAGS, editing
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.diagnostics import error
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    [name] = options.arguments
+    try:
+        data = sys.stdin.buffer.read() if name == "-" else (options.directory / name).read_bytes()
+    except OSError as fault:
+        raise error("Cannot read the file", f"{name}: {fault.strerror}.") from None
+    with editing(options, terminal) as edits:
+        edits.push(data, "The input" if name == "-" else name, force=options.flag("force"))
+    return 0
+
+
+COMMAND = Command(
+    run,
+    'Replace the state with the one in a file, or with "-", in the input. It needs the same lineage and a '
+    "later serial. This is how an errored-*.tfstate is put back.",
+    (
+        Flag("force", "Do not check the lineage and the serial."),
+        *LOCK_FLAGS,
+        *VARIABLE_FLAGS,
+        IGNORE_REMOTE_VERSION,
+    ),
+    ("FILE",),
+)

@@ -1,0 +1,23 @@
+"""Show one instance."""
+
+from headway.cli.editing import STATE_FLAG, VARIABLE_FLAGS, editing
+from headway.cli.flags import Command, Options
+from headway.cli.terminal import Terminal
+from headway.project import Project
+from headway.views.state_text import render_state
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    with editing(options, terminal) as edits:
+        chosen = edits.only(options.arguments[0])
+    terminal.say(render_state(*Project(options.directory).describe(chosen), terminal.style))
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Show the attributes that the state holds for one instance. Sensitive values are hidden.",
+    (STATE_FLAG, *VARIABLE_FLAGS),
+    ("ADDRESS",),
+    refused=("show-sensitive",),
+)

@@ -1,0 +1,32 @@
+"""Have the next apply replace an instance."""
+
+from headway.cli.editing import EDIT_FLAGS, editing
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.diagnostics import warning
+from headway.views.style import one_line
+
+FLAGS = (Flag("allow-missing", "Succeed even if the state has no such instance."), *EDIT_FLAGS)
+
+
+def run(options: Options, terminal: Terminal, *, undo: bool = False) -> int:
+    [address] = options.arguments
+    with editing(options, terminal) as edits:
+        found = (edits.untaint if undo else edits.taint)(address, allow_missing=options.flag("allow-missing"))
+    if found:
+        done = "successfully untainted" if undo else "marked as tainted"
+        terminal.say(f"Resource instance {one_line(address)} has been {done}.\n")
+    else:
+        detail = f"The state has no {address}, which -allow-missing permits."
+        terminal.report([warning("No such resource instance", detail)])
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Mark an instance as tainted, so that the next apply replaces it. An unfinished object is then replaced "
+    "too, and not resumed. To see the effect before the state changes, use plan -replace.",
+    FLAGS,
+    ("ADDRESS",),
+    refused=("state-out",),
+)
