@@ -2,12 +2,13 @@
 
 import queue
 import threading
+from collections import Counter
 
 import pytest
 
 from headway.addresses import parse_address
 from headway.events import Activity, Event, Failed, Finished, ProvisionerOutput, Started
-from headway.views.progress import Counts, Progress, summary
+from headway.views.progress import Progress
 from headway.views.style import Style
 
 PLAIN = Style(color=False)
@@ -44,10 +45,7 @@ def test_only_what_succeeds_is_counted() -> None:
     for activity in [*Activity, Activity.CREATE]:
         progress(Finished(A, activity, 0))
         progress(Failed(B, activity, 0))
-    assert progress.counts == Counts(added=2, changed=1, destroyed=1)
-    totals = "2 added, 1 changed, 1 destroyed"
-    assert summary(progress.counts, False, PLAIN) == f"Apply complete! Resources: {totals}.\n"
-    assert summary(progress.counts, True, PLAIN) == "Destroy complete! Resources: 1 destroyed.\n"
+    assert progress.finished == Counter([*Activity, Activity.CREATE])
 
 
 def test_slow_work_is_mentioned_until_it_ends() -> None:

@@ -1,4 +1,4 @@
-"""What `plan`, `apply` and `destroy` share: their flags, and making and showing a plan."""
+"""What `plan`, `apply`, `destroy` and `refresh` share: their flags, and making a plan."""
 
 import os
 from functools import partial
@@ -11,7 +11,6 @@ from headway.diagnostics import error
 from headway.events import Listener
 from headway.plans.model import Plan, PlanMode
 from headway.project import Project
-from headway.views.plan_text import render_plan
 from headway.views.style import visible
 
 MODE_FLAGS = (
@@ -29,18 +28,19 @@ PLAN_FLAGS = (
     Flag("var-file", "Set variables from a file. May be repeated.", "FILE"),
 )
 RUN_FLAGS = (
+    Flag("json", "Print each event as a line of JSON. This turns input off."),
+    Flag("compact-warnings", "Show only the summary of each warning, unless there is an error too."),
     Flag("input", "Fail where a question would be asked.", default=True),
     Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
     Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
     Flag("parallelism", "How many operations may run at once. The default is 10.", "N"),
 )
 REFUSED = (
-    *("target", "target-file", "exclude", "exclude-file", "generate-config-out", "json", "show-sensitive"),
+    *("target", "target-file", "exclude", "exclude-file", "generate-config-out", "show-sensitive"),
     *(
         "state",
         "state-out",
         "backup",
-        "compact-warnings",
         "consolidate-warnings",
         "consolidate-errors",
         "concise",
@@ -59,7 +59,8 @@ def open_project(options: Options, listener: Listener) -> Project:
 
 
 def may_ask(options: Options) -> bool:
-    return options.flag("input") and os.environ.get("TF_INPUT", "").lower() not in ("0", "false")
+    turned_off = os.environ.get("TF_INPUT", "").lower() in ("0", "false")
+    return options.flag("input") and not options.flag("json") and not turned_off
 
 
 def plan_mode(options: Options, *, destroy: bool = False) -> PlanMode:
@@ -84,11 +85,6 @@ def make_plan(project: Project, mode: PlanMode, options: Options, terminal: Term
         resume_all=options.flag("resume-all"),
         ask=partial(_ask, terminal) if may_ask(options) and terminal.is_interactive else None,
     )
-
-
-def show_plan(plan: Plan, terminal: Terminal) -> None:
-    terminal.say(render_plan(plan, terminal.style))
-    terminal.report(plan.warnings)
 
 
 def _variable(flag: str, value: str) -> Assignment | VariableFile:

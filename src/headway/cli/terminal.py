@@ -1,16 +1,23 @@
 """The user's end of the program: standard output, standard error, and questions."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TextIO
+from functools import partial
+from typing import TYPE_CHECKING, TextIO
 
 from msgspec import json
 
 from headway.diagnostics import Diagnostic, Severity, error
 from headway.values.json import Data, dumps
 from headway.views.style import Style
+
+if TYPE_CHECKING:
+    from headway.views.progress import Progress
+    from headway.views.stream import Stream
 
 _PRODUCTS = {"tofu": "OpenTofu", "terraform": "Terraform"}
 """Wrappers look for the peer's name, so we answer to the name of the link that we were run through."""
@@ -20,21 +27,53 @@ class Terminal:
     def __init__(self, program: str) -> None:
         color = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self.style = Style(color, _PRODUCTS.get(program, "headway"))
+        self.compact_warnings = False
+        self._progress: Progress | None = None
+        self._stream: Stream | None = None
+
+    def show_progress(self) -> Progress:
+        """A view of events that shares the screen with all else that is said here."""
+        from headway.views.progress import Progress
+
+        self._progress = Progress(partial(_write, sys.stdout), self.style)
+        return self._progress
+
+    def stream_json(self) -> Stream:
+        """From now on, diagnostics are messages of this stream."""
+        from headway.views.stream import Stream
+
+        if self._stream is None:
+            self._stream = Stream(self.say, self.style.product)
+            self._stream.version()
+        return self._stream
 
     def drop_color(self) -> None:
         self.style = Style(False, self.style.product)
 
     def say(self, text: str) -> None:
+        self._make_way()
         _write(sys.stdout, text)
+
+    def _make_way(self) -> None:
+        if self._progress:
+            self._progress.make_way()
 
     def say_json(self, data: Data, indent: int = -1) -> None:
         self.say(json.format(dumps(data), indent=indent).decode() + "\n")
 
     def report(self, diagnostics: Iterable[Diagnostic]) -> None:
         """Warnings go to standard output and errors to standard error, as with the peers."""
-        from headway.views.diagnostics import render_diagnostics
+        if not (found := list(dict.fromkeys(diagnostics))):
+            return
+        if self._stream:
+            self._stream.diagnostics(found)
+            return
+        from headway.views.diagnostics import render_compactly, render_diagnostics
 
-        found = list(dict.fromkeys(diagnostics))
+        self._make_way()
+        if self.compact_warnings and all(each.severity is Severity.WARNING for each in found):
+            self.say(render_compactly(found, self.style))
+            return
         for severity, stream in ((Severity.WARNING, sys.stdout), (Severity.ERROR, sys.stderr)):
             if chosen := [each for each in found if each.severity is severity]:
                 _write(stream, render_diagnostics(chosen, self.style))

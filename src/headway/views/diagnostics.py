@@ -27,6 +27,22 @@ def render_diagnostics(diagnostics: Iterable[Diagnostic], style: Style) -> str:
     return "".join(_message(next(iter(group.values())), len(group) - 1, style) for group in alike.values())
 
 
+def render_compactly(warnings: Iterable[Diagnostic], style: Style) -> str:
+    """Each summary once, with the first place that has it."""
+    alike: dict[str, list[Diagnostic]] = {}
+    for each in warnings:
+        alike.setdefault(each.summary, []).append(each)
+    lines = ["", style.paint("Warnings:", "bold", "yellow"), ""]
+    for summary, group in alike.items():
+        lines.append(f"- {one_line(summary)}")
+        more = f" (and {len(group) - 1} more)" if len(group) > 1 else ""
+        if place := group[0].range:
+            lines.append(f"  on {one_line(str(place))}{more}")
+        elif more:
+            lines.append(f"  ({len(group)} occurrences)")
+    return "\n".join([*lines, "", "To see their details, run without -compact-warnings.", ""])
+
+
 def _message(diagnostic: Diagnostic, others: int, style: Style) -> str:
     ink = _INKS[diagnostic.severity]
     label = style.paint(f"{diagnostic.severity.title()}:", "bold", ink)

@@ -10,39 +10,39 @@ from headway.cli.planning import (
     may_ask,
     open_project,
     plan_mode,
-    show_plan,
 )
+from headway.cli.reporting import reporting
 from headway.cli.terminal import Terminal
 from headway.diagnostics import error
 from headway.plans.file import load_plan
 from headway.plans.model import Plan, PlanMode
-from headway.views.outputs import render_outputs
-from headway.views.progress import Progress, summary
 
 AUTO_APPROVE = Flag("auto-approve", "Do not ask before making the changes.")
 
 
 def run(options: Options, terminal: Terminal, *, destroy: bool = False) -> int:
-    mode = plan_mode(options, destroy=destroy)
-    saved = _saved_plan(options)
-    with Progress(terminal.say, terminal.style) as progress:
-        project = open_project(options, progress)
+    with reporting(options, terminal) as report:
+        mode, saved = plan_mode(options, destroy=destroy), _saved_plan(options)
+        needs_approval = not saved and not options.flag("auto-approve")
+        if needs_approval and options.flag("json"):
+            detail = "-json turns input off. Pass -auto-approve, or apply a saved plan."
+            raise error("Plan file or auto-approve required", detail)
+        project = open_project(options, report.watcher)
         with project.holding():
             plan = saved or make_plan(project, mode, options, terminal)
             if not saved:
-                show_plan(plan, terminal)
-                if (
-                    plan.has_changes
-                    and not options.flag("auto-approve")
-                    and not _approved(plan, options, terminal)
-                ):
-                    terminal.say(f"{'Destroy' if mode.destroys else 'Apply'} cancelled.\n")
-                    return 1
+                report.planned(plan)
+                terminal.report(plan.warnings)
+            if needs_approval and plan.has_changes and not _approved(plan, options, terminal):
+                terminal.say(f"{'Destroy' if mode.destroys else 'Apply'} cancelled.\n")
+                return 1
+            report.applying(plan, saved=saved is not None)
             applied = project.apply(plan)
-    terminal.report(each for each in applied.warnings if each not in plan.warnings)
-    terminal.say("\n" + summary(progress.counts, mode.destroys, terminal.style))
-    if applied.outputs:
-        terminal.say(f"\nOutputs:\n\n{render_outputs(applied.outputs, terminal.style)}")
+    told = set(plan.warnings)
+    terminal.report(each for each in applied.warnings if each not in told)
+    report.applied(plan)
+    if not plan.ui_mode.destroys:
+        report.outputs(applied.outputs)
     return 0
 
 

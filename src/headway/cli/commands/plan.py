@@ -1,7 +1,5 @@
 """Show what would have to change."""
 
-import shlex
-
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.planning import (
     MODE_FLAGS,
@@ -11,23 +9,21 @@ from headway.cli.planning import (
     make_plan,
     open_project,
     plan_mode,
-    show_plan,
 )
+from headway.cli.reporting import reporting
 from headway.cli.terminal import Terminal
 from headway.plans.file import save_plan
-from headway.views.progress import Progress
 
 
 def run(options: Options, terminal: Terminal) -> int:
-    mode = plan_mode(options)
-    with Progress(terminal.say, terminal.style) as progress:
-        plan = make_plan(open_project(options, progress), mode, options, terminal)
-    show_plan(plan, terminal)
+    with reporting(options, terminal) as report:
+        plan = make_plan(open_project(options, report.watcher), plan_mode(options), options, terminal)
+    report.planned(plan)
+    terminal.report(plan.warnings)
     if path := options.text("out"):
         save_plan(plan, options.directory / path)
         if plan.has_changes:
-            terminal.say(f"\nSaved the plan to: {path}\n\nTo make exactly these changes, run:\n")
-            terminal.say(f"    headway apply {shlex.quote(path)}\n")
+            report.saved(path)
     return 2 if plan.has_changes and options.flag("detailed-exitcode") else 0
 
 

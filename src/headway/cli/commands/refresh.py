@@ -1,0 +1,27 @@
+"""Record in the state what has changed outside."""
+
+from headway.cli.flags import Command, Options
+from headway.cli.planning import PLAN_FLAGS, REFUSED, RUN_FLAGS, make_plan, open_project
+from headway.cli.reporting import reporting
+from headway.cli.terminal import Terminal
+from headway.plans.model import PlanMode
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    with reporting(options, terminal) as report:
+        project = open_project(options, report.watcher)
+        with project.holding("OperationTypeRefresh"):
+            plan = make_plan(project, PlanMode.REFRESH_ONLY, options, terminal)
+            applied = project.apply(plan)
+    terminal.report([*plan.warnings, *applied.warnings])
+    report.outputs(applied.outputs)
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Read every object, and store what was found without asking. No object is touched. To review the "
+    "changes first, run apply -refresh-only.",
+    (*(flag for flag in PLAN_FLAGS if flag.name != "refresh"), *RUN_FLAGS),
+    refused=REFUSED,
+)

@@ -1,0 +1,82 @@
+"""How a plan or an apply is told: as text for people, or with `-json` as a stream for programs."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+
+from headway.cli.flags import Options
+from headway.cli.terminal import Terminal
+from headway.plans.model import Plan
+from headway.state.model import StoredOutput
+from headway.views.outputs import render_outputs
+from headway.views.totals import Totals
+
+if TYPE_CHECKING:
+    from headway.views.stream import Stream
+
+
+class TextReport:
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal, self.watcher = terminal, terminal.show_progress()
+
+    def planned(self, plan: Plan) -> None:
+        from headway.views.plan_text import render_plan
+
+        self._terminal.say(render_plan(plan, self._terminal.style))
+
+    def generated(self, path: str) -> None:
+        self._terminal.say(f"\nWrote the generated configuration to {path}. Review it before you apply.\n")
+
+    def saved(self, path: str) -> None:
+        self._terminal.say(f"\nSaved the plan to: {path}\n\nTo make exactly these changes, run:\n")
+        self._terminal.say(f"    headway apply {shlex.quote(path)}\n")
+
+    def applying(self, plan: Plan, *, saved: bool) -> None:
+        self.watcher.expect(plan)
+
+    def applied(self, plan: Plan) -> None:
+        line = Totals.applied(plan, self.watcher.finished).done(plan.ui_mode.destroys)
+        self._terminal.say(f"\n{self._terminal.style.paint(line, 'bold', 'green')}\n")
+
+    def outputs(self, outputs: Mapping[str, StoredOutput]) -> None:
+        if outputs:
+            self._terminal.say(f"\nOutputs:\n\n{render_outputs(outputs, self._terminal.style)}")
+
+
+class JsonReport:
+    def __init__(self, stream: Stream) -> None:
+        self.watcher = stream
+
+    def planned(self, plan: Plan) -> None:
+        self.watcher.plan(plan)
+
+    def generated(self, path: str) -> None:
+        """The format has no message for it."""
+
+    def saved(self, path: str) -> None:
+        """The format has no message for it."""
+
+    def applying(self, plan: Plan, *, saved: bool) -> None:
+        if saved:
+            self.watcher.planned_changes(plan)
+
+    def applied(self, plan: Plan) -> None:
+        self.watcher.applied(Totals.applied(plan, self.watcher.finished), plan.ui_mode.destroys)
+
+    def outputs(self, outputs: Mapping[str, StoredOutput]) -> None:
+        self.watcher.outputs(outputs)
+
+
+Report: TypeAlias = TextReport | JsonReport
+
+
+@contextmanager
+def reporting(options: Options, terminal: Terminal) -> Iterator[Report]:
+    """Enter it before anything can fail, so that the failure is told in the same way."""
+    terminal.compact_warnings = options.flag("compact-warnings")
+    report = JsonReport(terminal.stream_json()) if options.flag("json") else TextReport(terminal)
+    with report.watcher:
+        yield report

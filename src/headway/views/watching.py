@@ -1,0 +1,91 @@
+"""What every view of a run keeps track of: the operations under way, and how many have ended."""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections import Counter
+from time import monotonic
+from typing import Self
+
+from msgspec import Struct
+
+from headway.addresses import Address
+from headway.events import Activity, Event, Failed, Finished, Started, Status, StatusChanged
+
+REMINDER_SECONDS = 10.0
+LONG_APPLY_SECONDS = 30.0
+"""An apply that took longer ends by naming the operations that set its length."""
+
+
+class Running(Struct):
+    start: Started
+    since: float
+    status: Status | None = None
+    reminders: int = 0
+    phase_told: str | None = None
+    phases_since_reminder: int = 0
+
+    @property
+    def seconds(self) -> float:
+        return monotonic() - self.since
+
+
+class Watcher(ABC):
+    """A listener. Inside a `with` block, it also keeps saying what is still running."""
+
+    def __init__(self, interval: float = REMINDER_SECONDS) -> None:
+        self.finished = Counter[Activity]()
+        self._interval = interval
+        self._running: dict[tuple[Address, Activity], Running] = {}
+        self._lock = threading.Lock()
+        self._wake = threading.Event()
+        self._closing = False
+
+    def __enter__(self) -> Self:
+        self._timer = threading.Thread(target=self._keep_ticking, name="progress", daemon=True)
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        self._wake.set()
+        self._timer.join()
+
+    def __call__(self, event: Event) -> None:
+        with self._lock:
+            match event:
+                case Started():
+                    self._running[event.address, event.activity] = Running(event, monotonic())
+                case StatusChanged() if running := self._running.get((event.address, event.activity)):
+                    running.status = event.status
+                case Finished() | Failed():
+                    self._running.pop((event.address, event.activity), None)
+                    self.finished[event.activity] += isinstance(event, Finished)
+            self._tell(event)
+
+    @abstractmethod
+    def _tell(self, event: Event) -> None: ...
+
+    @abstractmethod
+    def _remind(self, running: Running, seconds: float) -> None: ...
+
+    def _keep_ticking(self) -> None:
+        while not self._closing:
+            try:
+                self._wake.wait(self._tick())
+            except OSError:
+                return  # The reader has gone. The next event reports that, on the caller's thread.
+
+    def _tick(self) -> float:
+        """Do what is due, and give the seconds until there may be more."""
+        # What starts during a wait is not due before that wait ends, so nothing has to wake this thread.
+        with self._lock:
+            return min(map(self._remind_if_due, self._running.values()), default=self._interval)
+
+    def _remind_if_due(self, running: Running) -> float:
+        due, part = divmod(running.seconds, self._interval)
+        if due > running.reminders:
+            running.reminders, running.phases_since_reminder = int(due), 0
+            self._remind(running, due * self._interval)
+        return self._interval - part

@@ -1,0 +1,65 @@
+"""What is said of an operation. Where the peers have words we keep them, since other tools parse them."""
+
+from msgspec import Struct
+
+from headway.events import Activity, Failed, Finished, Started
+
+
+class Words(Struct, frozen=True):
+    doing: str
+    noun: str
+    opening: str = ""
+    """If the first line is more than `doing`."""
+
+
+WORDS = {
+    Activity.REFRESH: Words("refreshing", "Refresh", "Refreshing state"),
+    Activity.PLAN: Words("planning", "Planning"),
+    Activity.IMPORT: Words("importing", "Import", "Preparing import"),
+    Activity.OPEN: Words("opening", "Open"),
+    Activity.RENEW: Words("renewing", "Renew"),
+    Activity.CLOSE: Words("closing", "Close"),
+    Activity.READ: Words("reading", "Read"),
+    Activity.CREATE: Words("creating", "Creation"),
+    Activity.UPDATE: Words("modifying", "Modifications"),
+    Activity.DELETE: Words("destroying", "Destruction"),
+    Activity.PROVISION: Words("provisioning", "Provisioning", "Provisioning with '{provisioner}'"),
+}
+
+
+def started(event: Started) -> str:
+    words = WORDS[event.activity]
+    opening = words.opening.format(provisioner=event.provisioner) or words.doing.capitalize()
+    return f"{opening}...{notes(event.label)}"
+
+
+def still_running(event: Started, seconds: float) -> str:
+    return f"Still {WORDS[event.activity].doing}...{notes(event.label, f'{duration(seconds)} elapsed')}"
+
+
+def ended(event: Finished | Failed) -> str:
+    outcome = "complete" if isinstance(event, Finished) else "errored"
+    return f"{WORDS[event.activity].noun} {outcome} after {duration(event.seconds)}{notes(end_label(event))}"
+
+
+def end_label(event: Finished | Failed) -> tuple[str, str] | None:
+    return event.label if isinstance(event, Finished) and event.activity is not Activity.DELETE else None
+
+
+def notes(label: tuple[str, str] | None, more: str = "") -> str:
+    text = ", ".join(filter(None, ["=".join(label or ()), more]))
+    return f" [{text}]" if text else ""
+
+
+def duration(seconds: float) -> str:
+    """`9s`, `1m0s`, `1h2m3s`."""
+    minutes, seconds = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}h{minutes}m{seconds}s" if hours else f"{minutes}m{seconds}s" if minutes else f"{seconds}s"
+
+
+STOPPING = "Stopping: nothing new will start. Waiting for what is running to end..."
+
+
+def waiting_for_lock(holder: str) -> str:
+    return f"Acquiring state lock. This may take a few moments... It is held by {holder or 'another run'}."
