@@ -79,6 +79,13 @@ TERRAFORM = Grammar(
     },
 )
 
+TERRAFORM_WITH_STATE_GIVEN = Grammar(
+    optional=TERRAFORM.optional,
+    blocks={**TERRAFORM.blocks, "cloud": (), "state_store": ("type",), "encryption": ()},
+    refused=_argument("experiments", "in a terraform block"),
+)
+"""Where and how the state is kept does not matter to a plan that is handed its state."""
+
 PROVIDER = Grammar(optional=("alias", "version", "for_each", "count", "depends_on", "source"), open=True)
 
 VARIABLE = Grammar(

@@ -9,7 +9,7 @@ from headway.addresses import ModulePath, ProviderSource, quote
 from headway.config.calls import check_arguments
 from headway.config.early import EarlyScope, RootValues, root_scope
 from headway.config.files import Disk, Files, Snapshot, join, link_entry
-from headway.config.model import Config, Import, Module, ModuleCall, ModuleNode
+from headway.config.model import Config, Module, ModuleCall, ModuleNode
 from headway.config.module import check_place, configuration_files, read_module
 from headway.config.refactoring import check_imports, check_removals, configured
 from headway.config.sources import Destinations, Fresh, Locator, Recorded, needs_record
@@ -27,12 +27,14 @@ def load_config(
     variables: RootValues | None = None,
     locate: Locator | None = None,
     workspace: str | None = None,
+    state_given: bool = False,
 ) -> Config:
     """Raises one `HeadwayError` with all that is wrong. A directory with no files is an empty module.
 
     `variables` and `workspace` serve a `source` or a `version` that is not constant, and nothing else.
+    With `state_given`, the blocks that say where and how the state is kept are not refused.
     """
-    loader = _Loader(Disk(directory), Fresh(locate))
+    loader = _Loader(Disk(directory), Fresh(locate), state_given)
     module = loader.root_module(directory)
     return loader.load(module, root_scope(directory, module, variables, workspace))
 
@@ -69,7 +71,8 @@ class _Place(Struct, frozen=True):
 
 
 class _Loader:
-    def __init__(self, files: Files, destinations: Destinations) -> None:
+    def __init__(self, files: Files, destinations: Destinations, state_given: bool = False) -> None:
+        self._state_given = state_given
         self._files, self._destinations = files, destinations
         self.problems = Diagnostics()
         self._texts: dict[str, str] = {}
@@ -98,7 +101,9 @@ class _Loader:
         if wiring and unconfigured:
             root = modules[()] = structs.replace(root, providers=wiring.used(unconfigured)[0])
         self.problems.raise_errors()
-        versions = _provider_versions(dict.fromkeys(node.module for node in modules.values()), unconfigured)
+        versions = _provider_versions(dict.fromkeys(node.module for node in modules.values()))
+        for each in unconfigured:
+            versions.setdefault(module.source_of(each.local_provider.name), [])
         return Config(root, modules, self._texts, versions, list(self.problems))
 
     def _module(self, directory: str) -> Module:
@@ -109,7 +114,7 @@ class _Loader:
             with problems.gathering():
                 sources.append(self._files.read(join(directory, name)))
         self._texts.update((source.name, source.text) for source in sources)
-        module = read_module(directory, sources, problems)
+        module = read_module(directory, sources, problems, self._state_given)
         self.problems.add(*problems)
         if problems.failed:
             self._faulty.add(module)
@@ -179,20 +184,10 @@ def _check_circle(call: ModuleCall, child: Module, chain: tuple[Module, ...]) ->
         )
 
 
-def _provider_versions(
-    modules: Iterable[Module], imports: Iterable[Import]
-) -> dict[ProviderSource, list[str]]:
-    """The root module comes first, and `imports` are those of it that have no resource block."""
+def _provider_versions(modules: Iterable[Module]) -> dict[ProviderSource, list[str]]:
     needs: dict[ProviderSource, list[str]] = {}
     for module in modules:
-        named = [
-            *((name, each.versions) for name, each in module.requirements.items()),
-            *((local.name, each.versions) for local, each in module.providers.items()),
-            *((each.provider.name, "") for each in module.resources.values()),
-            *((each.local_provider.name, "") for each in imports),
-        ]
-        imports = ()
-        for name, versions in named:
+        for name, versions in module.provider_needs():
             constraints = needs.setdefault(module.source_of(name), [])
             if versions and versions not in constraints:
                 constraints.append(versions)

@@ -38,9 +38,11 @@ def _is_override(source: Source) -> bool:
     return stem == "override" or stem.endswith("_override")
 
 
-def read_module(directory: str, sources: Sequence[Source], problems: Diagnostics) -> Module:
+def read_module(
+    directory: str, sources: Sequence[Source], problems: Diagnostics, state_given: bool = False
+) -> Module:
     """As much of the module as can be read. `problems` is its own, and gets all that is wrong with it."""
-    found = _Declarations(problems)
+    found = _Declarations(problems, state_given)
     for source in sorted(sources, key=_is_override):
         found.add_file(source)
     found.settings.check_version()
@@ -91,13 +93,13 @@ def check_place(module: Module, problems: Diagnostics, *, root: bool) -> None:
 class _Declarations:
     """The top-level blocks of a module by name, each followed by its overrides."""
 
-    def __init__(self, problems: Diagnostics) -> None:
+    def __init__(self, problems: Diagnostics, state_given: bool) -> None:
         self._problems = problems
         self._blocks: dict[str, dict[_Name, list[Block]]] = {type: {} for type in grammar.FILE.blocks}
         self._complete = True
         """Whether every file so far was parsed. An override's base may be in one that was not."""
         self.locals: dict[str, Attribute] = {}
-        self.settings = Settings(problems)
+        self.settings = Settings(problems, state_given)
         self.checks: dict[str, Check] = {}
         self.scoped: dict[Resource, str] = {}
         """The check that each of these data blocks is in."""

@@ -17,8 +17,9 @@ _REQUIREMENT_KEYS = ("source", "version", "configuration_aliases")
 class Settings:
     """What all the `terraform` blocks of a module say together. Those of override files are added last."""
 
-    def __init__(self, problems: Diagnostics) -> None:
+    def __init__(self, problems: Diagnostics, state_given: bool = False) -> None:
         self._problems = problems
+        self._grammar = grammar.TERRAFORM_WITH_STATE_GIVEN if state_given else grammar.TERRAFORM
         self._declared: dict[tuple[str, ...], Range] = {}
         self._versions: list[Expression] = []
         self.requirements: dict[str, Requirement] = {}
@@ -26,7 +27,7 @@ class Settings:
         self.backend: BackendBlock | None = None
 
     def add(self, block: Block, *, overriding: bool) -> None:
-        section = Section(grammar.TERRAFORM, [block.body], self._problems)
+        section = Section(self._grammar, [block.body], self._problems)
         section.keyword("language", ("TF2021",))
         if version := section.arguments.get("required_version"):
             self._versions = [*(() if overriding else self._versions), version.expression]
