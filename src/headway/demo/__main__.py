@@ -1,0 +1,5 @@
+"""The demo provider's process."""
+
+from headway.demo.provider import provider
+
+provider.serve()

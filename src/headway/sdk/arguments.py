@@ -1,0 +1,74 @@
+"""The models that a create or an update is handed, which have more in them than the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from headway.sdk.codec import decode, encode
+from headway.sdk.matching import agrees, counterparts, elements, map_fields, member, pair_up, with_elements
+from headway.sdk.shapes import Field, Shape
+from headway.values import Container, Null, Object, Value, is_known
+
+
+def planned_model(shape: Shape, planned: Value, prior: Value, config: Value) -> Any:
+    """Has the write-only arguments, and its unknown attributes read as their prior values."""
+    model = decode(shape, _with_write_only(shape, planned, config))
+    _stand_by(shape, model, planned, prior)
+    return model
+
+
+def prior_model(shape: Shape, prior: Value) -> Any:
+    """What never entered state reads as `None` and not as its default, so that it differs from the plan."""
+    model = decode(shape, prior)
+    for field in shape.fields.values():
+        if field.slot in model._nulls and not field.shape.element:
+            model._standby[field.slot] = None
+    return model
+
+
+def _with_write_only(shape: Shape, planned: Value, config: Value) -> Value:
+    if not isinstance(planned, Container) or not any(each.options.write_only for each in shape.descendants()):
+        return planned
+    if shape.element:
+        pairs = zip(elements(planned), counterparts(shape, planned, config), strict=True)
+        return with_elements(planned, [_with_write_only(shape.element, *pair) for pair in pairs])
+
+    def restore(field: Field, value: Value) -> Value:
+        written = member(config, field)
+        return written if field.options.write_only else _with_write_only(field.shape, value, written)
+
+    return map_fields(shape, planned, restore)
+
+
+def _stand_by(shape: Shape, given: Any, planned: Value, prior: Value) -> None:
+    if is_known(planned) or not isinstance(prior, Container):
+        return
+    if shape.element:
+        for model, value, before in _same_elements(shape, given, planned, prior):
+            _stand_by(shape.element, model, value, before)
+        return
+    for field in shape.fields.values():
+        value, before = member(planned, field), member(prior, field)
+        if field.slot in vars(given):
+            _stand_by(field.shape, vars(given)[field.slot], value, before)
+        elif not is_known(value) and (field.shape.nullable or not isinstance(before, Null)):
+            given._standby[field.slot] = decode(field.shape, before)
+
+
+def _same_elements(
+    shape: Shape, given: Any, planned: Value, prior: Value
+) -> Iterator[tuple[Any, Value, Value]]:
+    """Each model that is still the thing that it was: under its key, or else unchanged."""
+    assert shape.element
+    if shape.python is dict:
+        yield from zip(given.values(), elements(planned), counterparts(shape, planned, prior), strict=True)
+        return
+    models = [each for each in given if each is not None]
+    values = [encode(shape.element, each, "", settle=False) for each in models]
+    in_place = counterparts(shape, planned, prior) if shape.python is list else []
+    if len(in_place) == len(values) and all(map(agrees, [shape.element] * len(values), values, in_place)):
+        yield from zip(models, values, in_place, strict=True)
+    else:
+        candidates = [each for each in elements(prior) if isinstance(each, Object)]
+        yield from zip(models, values, pair_up(shape.element, candidates, values), strict=True)

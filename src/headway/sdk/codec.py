@@ -1,0 +1,165 @@
+"""Values to and from the Python objects that a provider's code works with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping
+from collections.abc import Set as AbstractSet
+from copy import deepcopy
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+from unicodedata import normalize
+
+from headway.sdk.shapes import NO_DEFAULT, Field, Shape
+from headway.values import (
+    NULL,
+    Keyed,
+    List,
+    Map,
+    Null,
+    Object,
+    Sequential,
+    Set,
+    Tuple,
+    Unknown,
+    Value,
+    is_known,
+    parse_number,
+)
+
+_NUMBERS = (int, float, Decimal)
+_ACCEPTED: dict[type, Any] = {
+    float: _NUMBERS,
+    list: (list, tuple),
+    set: (AbstractSet, list, tuple),
+    dict: Mapping,
+}
+
+
+class WrongType(TypeError):
+    """A provider's code gave a value that does not fit. The text says where, and never quotes it."""
+
+
+def decode(shape: Shape, value: Value) -> Any:
+    """The Python form of a value. Only the fields of a model may be unknown in it."""
+    if isinstance(value, Object) and shape.is_record:
+        return _decode_model(shape, value)
+    if shape.element and isinstance(value, Keyed):
+        return {key: decode(shape.element, each) for key, each in value.entries.items()}
+    if shape.element and isinstance(value, Sequential):
+        return shape.python(decode(shape.element, each) for each in value.items)
+    plain = _decode_any(value)
+    return float(plain) if shape.python is float and plain is not None else plain
+
+
+def _decode_any(value: Value) -> Any:
+    if isinstance(value, Keyed):
+        return {key: _decode_any(each) for key, each in value.entries.items()}
+    if isinstance(value, Sequential):
+        return [_decode_any(each) for each in value.items]
+    if isinstance(value, Null):
+        return None
+    return float(value) if isinstance(value, Fraction) else value
+
+
+def _decode_model(shape: Shape, value: Object) -> Any:
+    held: dict[str, Any] = {}
+    standby: dict[str, Any] = {}
+    nulls = set()
+    for name, field in shape.fields.items():
+        member = value.entries[name]
+        if isinstance(member, Null) and not field.shape.nullable:
+            # As after an import, or before the step that owns it.
+            nulls.add(field.slot)
+            if (stand_in := _stand_in(field)) is not NO_DEFAULT:
+                standby[field.slot] = stand_in
+        elif not isinstance(member, Unknown) and (field.shape.record or is_known(member)):
+            held[field.slot] = decode(field.shape, member)
+    model = object.__new__(shape.python)
+    vars(model).update(held, _standby=standby, _nulls=frozenset(nulls))
+    return model
+
+
+def _stand_in(field: Field) -> Any:
+    """What a field reads as while it is null against its type."""
+    return field.shape.python() if field.shape.element else deepcopy(field.options.default)
+
+
+def encode(shape: Shape, given: Any, where: str, *, settle: bool = True) -> Value:
+    """Raises `WrongType`. A field with no value is unknown, or with `settle` its prior value or null."""
+    if given is None:
+        return Null(shape.type)
+    if shape.python is object:
+        return _encode_any(given, where)
+    fits = isinstance(given, _ACCEPTED.get(shape.python, shape.python))
+    if not fits or (isinstance(given, bool) and shape.python is not bool):
+        raise WrongType(f"{where} must be {shape.python.__name__}, not {type(given).__name__}.")
+    if shape.is_record:
+        fields = shape.fields.items()
+        return Object({name: encode_field(each, given, where, settle=settle) for name, each in fields})
+    if (element := shape.element) is None:
+        return _encode_any(given, where)
+    where += "[...]"
+    if shape.python is dict:
+        entries = {
+            _key(key, where): encode(element, each, where, settle=settle) for key, each in given.items()
+        }
+        return Map(element.type, entries)
+    items = [encode(element, each, where, settle=settle) for each in given]
+    return (List if shape.python is list else Set)(element.type, items)
+
+
+def encode_field(field: Field, model: Any, where: str, *, settle: bool = True) -> Value:
+    shape, slot, where = field.shape, field.slot, f"{where}.{field.slot}"
+    if field.options.write_only:
+        return Null(shape.type)
+    if slot in vars(model):
+        given = vars(model)[slot]
+    elif slot in model._nulls:
+        given = model._standby.get(slot)
+        given = None if given == _stand_in(field) else given
+    elif settle:
+        given = model._standby.get(slot)
+    else:
+        return Unknown(shape.type)
+    if given is None and field.options.block and shape.element:
+        given = shape.python()
+    return encode(shape, given, where, settle=settle)
+
+
+def _encode_any(given: Any, where: str) -> Value:
+    if given is None:
+        return NULL
+    if isinstance(given, bool):
+        return given
+    if isinstance(given, str):
+        return normalize("NFC", str.__str__(given))
+    if isinstance(given, int):
+        return int(given)
+    if isinstance(given, _NUMBERS) and math.isfinite(given):
+        # By its text, so that 0.1 is the number that the user's 0.1 is.
+        return parse_number(str(given))
+    if isinstance(given, Mapping):
+        return Object({_key(key, where): _encode_any(each, where) for key, each in given.items()})
+    if isinstance(given, list | tuple):
+        return Tuple(_encode_any(each, where) for each in given)
+    what = "a number that is not finite" if isinstance(given, _NUMBERS) else type(given).__name__
+    raise WrongType(f"{where} cannot hold {what}.")
+
+
+def _key(key: object, where: str) -> str:
+    if not isinstance(key, str):
+        raise WrongType(f"{where} must have keys of str, not {type(key).__name__}.")
+    return normalize("NFC", key)
+
+
+def frozen(given: Any) -> Hashable:
+    """A form of plain data that can be hashed, and in which `True` is not `1`."""
+    if isinstance(given, Mapping):
+        return dict, frozenset((key, frozen(each)) for key, each in given.items())
+    if isinstance(given, AbstractSet):
+        return set, frozenset(map(frozen, given))
+    if isinstance(given, list | tuple):
+        return list, tuple(map(frozen, given))
+    return (bool, given) if isinstance(given, bool) else given

@@ -1,0 +1,38 @@
+"""Descriptions from docstrings, those under a model's attributes too."""
+
+import ast
+import inspect
+import linecache
+import sys
+from functools import cache
+from itertools import pairwise
+
+
+def description(thing: object) -> str:
+    """Its own docstring, never an inherited one."""
+    return inspect.cleandoc(thing.__doc__ or "")
+
+
+def attribute_descriptions(model: type) -> dict[str, str]:
+    """Python drops these strings, so they come from the source. Without that there are none."""
+    found: dict[str, str] = {}
+    for each in reversed(model.__mro__):
+        file = getattr(sys.modules.get(each.__module__), "__file__", None)
+        if file and "_shape" in vars(each):
+            found |= _classes(file).get(each.__name__, {})
+    return found
+
+
+@cache
+def _classes(file: str) -> dict[str, dict[str, str]]:
+    tree = ast.parse("".join(linecache.getlines(file)))
+    return {node.name: _attributes(node) for node in ast.walk(tree) if isinstance(node, ast.ClassDef)}
+
+
+def _attributes(model: ast.ClassDef) -> dict[str, str]:
+    found = {}
+    for pair in pairwise(model.body):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=slot)), ast.Expr(value=ast.Constant(value=str(text))):
+                found[slot] = inspect.cleandoc(text)
+    return found

@@ -1,0 +1,163 @@
+"""A plan in the making: a tree with a node for each attribute and element, which modifiers may change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from headway.sdk.matching import counterparts, elements, expected, meaning, member, pair_up, with_elements
+from headway.sdk.shapes import Field, Shape
+from headway.values import (
+    NULL,
+    Container,
+    Index,
+    Keyed,
+    Null,
+    Object,
+    Path,
+    Set,
+    Step,
+    Unknown,
+    Value,
+    is_known,
+    same,
+)
+
+INTO_SET = Index(NULL)
+
+
+class Hold(Enum):
+    """How firmly a node holds its value."""
+
+    DECIDED = auto()
+    UNKNOWN_IF_UPDATE = auto()
+    STABLE = auto()
+    """Unknown only if it is in an element of a list or set that changes, which may then be another thing."""
+
+
+class Node:
+    """One place in the plan. Its `value` counts only until it has children, or once they are dropped."""
+
+    def __init__(
+        self, shape: Shape, config: Value, prior: Value, parent: Node | None, path: Path, field: Field | None
+    ) -> None:
+        self.shape, self.config, self.parent, self.path, self.field = shape, config, parent, path, field
+        self.prior = Null(shape.type) if prior is NULL else prior
+        self.value = config
+        self.hold = Hold.DECIDED
+        self.children: list[Node] = []
+        self.open = False
+        """Whether its value is made of its children. They may also be there just to be looked at."""
+        self.replaces = False
+        decides = field is not None and (field.options.computed or field.default is not None)
+        self.free: bool = (parent is not None and parent.free) or (decides and isinstance(config, Null))
+        """Whether the provider may plan anything here."""
+
+    def assemble(self, *, update: bool = False, moved: bool = False) -> Value:
+        """Its planned value: as it stands, or as it is if the object is updated."""
+        if not self.open:
+            lost = (self.hold is Hold.UNKNOWN_IF_UPDATE and update) or (self.hold is Hold.STABLE and moved)
+            return Unknown(self.shape.type) if lost else self.value
+        if update and not moved and self.parent and self.parent.shape.python in (list, set):
+            moved = not same(self.assemble(), self.prior)
+        parts = [child.assemble(update=update, moved=moved) for child in self.children]
+        if self.shape.is_record:
+            return Object(dict(zip(self.shape.fields, parts, strict=True)))
+        return with_elements(self.value, parts)
+
+    def parts(self) -> list[Node]:
+        """Its children, made now if it has been planned as a whole."""
+        if not self.children:
+            self._branch(self.value)
+            for child, value in zip(self.children, _parts(self.shape, self.value), strict=True):
+                child.value, child.hold = value, self.hold
+        return self.children
+
+    def decide(self, value: Value) -> None:
+        self.value, self.hold, self.children, self.open = value, Hold.DECIDED, [], False
+        for ancestor in self.ancestors():
+            ancestor.open = True
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def walk(self) -> Iterator[Node]:
+        """The nodes that make up its value, inner ones first."""
+        for child in self.children if self.open else ():
+            yield from child.walk()
+        yield self
+
+    def _branch(self, value: Value) -> None:
+        if (element := self.shape.element) is None:
+            self.children = [
+                Node(each.shape, member(self.config, each), member(self.prior, each), self, path, each)
+                for each in self.shape.fields.values()
+                for path in [(*self.path, each.name)]
+            ]
+            return
+        configs = elements(value) if value is self.config else counterparts(self.shape, value, self.config)
+        places = zip(_steps(value), configs, _priors(self.shape, value, self.prior), strict=True)
+        self.children = [
+            Node(element, config, prior, self, (*self.path, step), None) for step, config, prior in places
+        ]
+
+    def grow(self, given: Value) -> None:
+        """Start from the configuration: fill in defaults, and let computed attributes hold their prior."""
+        field = self.field
+        if field and isinstance(given, Null):
+            if field.options.computed:
+                self._hold_prior(stable=field.options.stable)
+                return
+            given = given if field.default is None else field.default
+        self.value = given
+        if field and field.options.write_only:
+            self.value = Null(self.shape.type)
+        elif field and field.options.compare_as and not isinstance(given, Null):
+            if meaning(self.shape, given, field) == meaning(self.shape, self.prior, field):
+                self.value = self.prior
+        elif self.shape.record and isinstance(given, Container):
+            self._branch(given)
+            self.open = True
+            for child, value in zip(self.children, _parts(self.shape, given), strict=True):
+                child.grow(value)
+
+    def _hold_prior(self, *, stable: bool) -> None:
+        assert self.parent
+        if isinstance(self.parent.prior, Null):
+            self.value, self.hold = Unknown(self.shape.type), Hold.UNKNOWN_IF_UPDATE
+        else:
+            # A stable attribute that is still null may be one that an unfinished create has yet to reach.
+            settled = stable and not isinstance(self.prior, Null)
+            self.value, self.hold = self.prior, Hold.STABLE if settled else Hold.UNKNOWN_IF_UPDATE
+
+    def grow_from_prior(self) -> None:
+        """For a destroy: a node for everything that modifiers would be shown in any other plan."""
+        wholly_computed = self.field is not None and not self.field.options.settable
+        if self.shape.record and isinstance(self.prior, Container) and not wholly_computed:
+            self._branch(self.prior)
+            for child in self.children:
+                child.grow_from_prior()
+
+
+def _parts(shape: Shape, value: Value) -> list[Value]:
+    return elements(value) if shape.element else [member(value, field) for field in shape.fields.values()]
+
+
+def _steps(value: Value) -> list[Step]:
+    if isinstance(value, Keyed):
+        return [Index(key) for key in value.entries]
+    return [INTO_SET if isinstance(value, Set) else Index(at) for at in range(len(elements(value)))]
+
+
+def _priors(shape: Shape, value: Value, prior: Value) -> list[Value]:
+    """In a set, an element that is not wholly known may turn out to be any other, so it has no prior."""
+    if not (isinstance(value, Set) and shape.element and shape.record):
+        return counterparts(shape, value, prior)
+    rounds = (
+        [expected(shape.element, each, defaults=defaults) if is_known(each) else None for each in value.items]
+        for defaults in (True, False)
+    )
+    return pair_up(shape.element, elements(prior), *rounds)

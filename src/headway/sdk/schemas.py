@@ -1,0 +1,94 @@
+"""A provider's declarations as the schemas that it tells the engine."""
+
+from __future__ import annotations
+
+from headway.protocol import tfplugin6_pb2 as pb
+from headway.protocol.schemas import schema_to_message
+from headway.schema.model import AttributeSchema, BlockSchema, Nested, Nesting, ResourceSchema
+from headway.sdk.docstrings import attribute_descriptions, description
+from headway.sdk.functions import Function
+from headway.sdk.kinds import Kind
+from headway.sdk.shapes import Field, Shape
+from headway.sdk.steps import PENDING
+from headway.values.json import dumps, type_to_data
+
+_NESTINGS = {list: Nesting.LIST, set: Nesting.SET, dict: Nesting.MAP}
+_PENDING = "The steps that a failed create or update has left for the next apply."
+
+
+def block_schema(record: Shape, about: str = "") -> BlockSchema:
+    texts = {PENDING: _PENDING} | attribute_descriptions(record.python)
+    attributes, blocks = {}, {}
+    for name, field in record.fields.items():
+        text = texts.get(field.slot, "")
+        if field.options.block:
+            blocks[name] = _nested(field, text)
+        else:
+            attributes[name] = _attribute(field, text)
+    return BlockSchema(attributes, blocks, description=about or description(record.python), markdown=True)
+
+
+def _attribute(field: Field, text: str) -> AttributeSchema:
+    options = field.options
+    return AttributeSchema(
+        field.shape.type,
+        required=field.required,
+        optional=options.settable and not field.required,
+        computed=options.computed or field.default is not None,
+        sensitive=options.sensitive,
+        write_only=options.write_only,
+        deprecated=bool(options.deprecated),
+        nested=_nested(field, "") if field.shape.record else None,
+        description=text,
+        markdown=True,
+    )
+
+
+def _nested(field: Field, text: str) -> Nested:
+    assert field.shape.record
+    nesting = _NESTINGS.get(field.shape.python, Nesting.SINGLE)
+    once = field.options.block and field.required
+    least, most = (1, 1) if once else (field.options.min_items, field.options.max_items)
+    return Nested(nesting, block_schema(field.shape.record, text), least, most)
+
+
+def kind_schema(kind: Kind) -> pb.Schema:
+    block = block_schema(kind.shape, description(kind.handlers))
+    return schema_to_message(ResourceSchema(block, getattr(kind.handlers, "version", 0)))
+
+
+def settings_schema(settings: Shape) -> pb.Schema:
+    return schema_to_message(ResourceSchema(block_schema(settings)))
+
+
+def identity_schema(kind: Kind) -> pb.ResourceIdentitySchema:
+    schema = pb.ResourceIdentitySchema(version=kind.handlers.identity_version)
+    for name, field in kind.identity_shape.fields.items():
+        schema.identity_attributes.add(
+            name=name,
+            type=_type(field.shape),
+            required_for_import=field.default is None,
+            optional_for_import=field.default is not None,
+            description=attribute_descriptions(kind.model).get(field.slot, ""),
+        )
+    return schema
+
+
+def function_schema(function: Function) -> pb.Function:
+    text = description(function.function)
+    return pb.Function(
+        parameters=[_parameter(*each) for each in function.parameters.items()],
+        variadic_parameter=_parameter(*function.variadic) if function.variadic else None,
+        returns=pb.Function.Return(type=_type(function.returns)),
+        summary=text.partition("\n")[0],
+        description=text,
+        description_kind=pb.MARKDOWN,
+    )
+
+
+def _parameter(name: str, shape: Shape) -> pb.Function.Parameter:
+    return pb.Function.Parameter(name=name, type=_type(shape), allow_null_value=shape.nullable)
+
+
+def _type(shape: Shape) -> bytes:
+    return dumps(type_to_data(shape.type))

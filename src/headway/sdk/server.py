@@ -1,0 +1,74 @@
+"""The gRPC server: the stock service, the extension, and the call with which an engine ends a plugin."""
+
+from __future__ import annotations
+
+import asyncio
+import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from grpclib.const import Cardinality, Handler
+from grpclib.encoding.proto import ProtoCodec
+from grpclib.server import Server, Stream
+
+from headway.protocol import extension_pb2, tfplugin6_pb2
+from headway.sdk import extension
+from headway.sdk.call import Link, World
+from headway.sdk.provider import Provider
+from headway.sdk.service import Service
+
+_EXTENSION = f"/{extension_pb2.DESCRIPTOR.package}.Extension"
+_MOST_THREADS = 10_000
+"""In effect no limit: a plain handler holds its thread while it waits, and its poll needs another."""
+
+
+class _Routes:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self.ended = asyncio.Event()
+
+    def __mapping__(self) -> dict[str, Handler]:
+        unary, stream = Cardinality.UNARY_UNARY, Cardinality.STREAM_STREAM
+        describe, empty = extension_pb2.Describe, extension_pb2.Ack
+        run = partial(extension.run_operation, self._service)
+        routes = {
+            f"{_EXTENSION}/Describe": Handler(extension.describe, unary, describe.Request, describe.Response),
+            f"{_EXTENSION}/Run": Handler(run, stream, extension_pb2.FromEngine, extension_pb2.FromProvider),
+            "/plugin.GRPCController/Shutdown": Handler(self._shut_down, unary, empty, empty),
+        }
+        for name in tfplugin6_pb2.DESCRIPTOR.services_by_name["Provider"].methods_by_name:
+            call = getattr(tfplugin6_pb2, name)
+            answer = partial(self._answer, name)
+            routes[f"/tfplugin6.Provider/{name}"] = Handler(answer, unary, call.Request, call.Response)
+        return routes
+
+    async def _answer(self, name: str, stream: Stream[Any, Any]) -> None:
+        call, answer = self._service.start(name, await stream.recv_message(), Link())
+        try:
+            await stream.send_message(await answer)
+        finally:
+            call.stop.set()
+
+    async def _shut_down(self, stream: Stream[Any, Any]) -> None:
+        await stream.send_message(await stream.recv_message())
+        await stream.send_trailing_metadata()
+        self.ended.set()
+
+
+async def serve(
+    provider: Provider, listener: socket.socket, world: World, tls: ssl.SSLContext | None = None
+) -> None:
+    """Serve one configuration of the provider, until an engine shuts it down or this is cancelled."""
+    routes = _Routes(Service(provider, world))
+    server = Server([routes], codec=ProtoCodec())
+    await server.start(sock=listener, ssl=tls)
+    try:
+        await routes.ended.wait()
+    finally:
+        server.close()
+
+
+def allow_many_threads() -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_THREADS))

@@ -1,0 +1,45 @@
+"""Mutual TLS with an engine that has given its certificate: each side trusts the other's, and no more."""
+
+import os
+import ssl
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+
+def server_context(client_certificate: str, private_folder: str) -> tuple[ssl.SSLContext, str]:
+    """A context with a new key, and its certificate as the handshake spells it."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.load_verify_locations(cadata=client_certificate)
+    context.set_alpn_protocols(["h2"])
+    pem, certificate = self_signed()
+    # The ssl module takes a key only from a file.
+    path = os.path.join(private_folder, "key.pem")
+    with open(path, "wb") as file:
+        file.write(pem)
+    try:
+        context.load_cert_chain(path)
+    finally:
+        os.unlink(path)
+    return context, b64encode(certificate).decode().rstrip("=")
+
+
+def self_signed() -> tuple[bytes, bytes]:
+    """A new key and its certificate for localhost, both in PEM, and the certificate alone in DER."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "localhost")])
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
+        .not_valid_before(now - timedelta(minutes=5))
+        .not_valid_after(now + timedelta(days=365))
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return secret + certificate.public_bytes(pem), certificate.public_bytes(serialization.Encoding.DER)

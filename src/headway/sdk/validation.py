@@ -1,0 +1,77 @@
+"""Checking a configuration against its model: what the types demand, and the attributes' validators."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from headway.sdk.codec import decode
+from headway.sdk.complaints import Complaint
+from headway.sdk.errors import Error
+from headway.sdk.matching import elements, expected, meaning, member
+from headway.sdk.shapes import Field, Shape
+from headway.values import (
+    Container,
+    Index,
+    Null,
+    Path,
+    Set,
+    Unknown,
+    Value,
+    format_path,
+    is_known,
+    steps_into,
+)
+
+
+def check(shape: Shape, value: Value, path: Path = ()) -> Iterator[Complaint]:
+    """Whatever is unknown passes: the engine asks again once it is known."""
+    if isinstance(value, Unknown):
+        return
+    if isinstance(value, Null):
+        if not shape.nullable:
+            yield invalid(path, "it must not be null")
+    elif shape.is_record:
+        for field in shape.fields.values():
+            yield from _check_field(field, member(value, field), (*path, field.name))
+    elif shape.element and isinstance(value, Container):
+        for step, each in steps_into(value):
+            # No path leads into a set, and its elements may be secret.
+            yield from check(shape.element, each, (*path, Index(Null()) if isinstance(value, Set) else step))
+        if isinstance(value, Set) and shape.record and _has_twins(shape.element, value):
+            yield invalid(path, "two of its elements mean the same, once their defaults are filled in")
+    elif shape.python is int and not isinstance(value, int):
+        yield invalid(path, "it must be a whole number")
+    elif shape.choices and value not in shape.choices:
+        yield invalid(path, f"it must be one of {', '.join(map(json.dumps, shape.choices))}")
+
+
+def _check_field(field: Field, value: Value, path: Path) -> Iterator[Complaint]:
+    if isinstance(value, Null) and not field.required:
+        return
+    if field.options.deprecated and not isinstance(value, Unknown):
+        yield Complaint(f"Deprecated argument {field.name}", field.options.deprecated, path, warning=True)
+    faults = list(check(field.shape, value, path))
+    yield from faults
+    if isinstance(value, Null) or not is_known(value) or not all(each.warning for each in faults):
+        return
+    for validate in field.options.validators:
+        try:
+            if validate(decode(field.shape, expected(field.shape, value))) is False:
+                yield invalid(path, "the provider does not accept it")
+        except ValueError as fault:
+            yield invalid(path, str(fault))
+        except Error as fault:
+            yield Complaint(fault.summary, fault.detail, path)
+
+
+def _has_twins(element: Shape, value: Set) -> bool:
+    meanings = [meaning(element, expected(element, each)) for each in elements(value) if is_known(each)]
+    return len(set(meanings)) < len(meanings)
+
+
+def invalid(path: Path, reason: str) -> Complaint:
+    # The keys of a map may be secret.
+    shown = tuple(Index(Null()) if isinstance(s, Index) and isinstance(s.key, str) else s for s in path)
+    subject = f"Cannot use this value for {format_path(shown)}" if path else "Cannot use this configuration"
+    return Complaint("Invalid value", f"{subject}: {reason.removesuffix('.')}.", path)

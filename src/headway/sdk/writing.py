@@ -1,0 +1,225 @@
+"""A create or an update: running its steps, and knowing at every moment what is true of the object."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from headway.sdk.arguments import planned_model, prior_model
+from headway.sdk.call import Call, Reached
+from headway.sdk.codec import WrongType, encode, encode_field
+from headway.sdk.complaints import Complaint
+from headway.sdk.elements import Elements
+from headway.sdk.kinds import TIMEOUTS, Kind
+from headway.sdk.matching import agrees, elements, filled, member, respelled
+from headway.sdk.operation import handle
+from headway.sdk.shapes import Field
+from headway.sdk.steps import PENDING, Step
+from headway.values import (
+    NULL,
+    STRING,
+    List,
+    Null,
+    Object,
+    Unknown,
+    Value,
+    is_known,
+    same,
+)
+
+_UNTAINT = (
+    "The object exists, and state holds what succeeded. To finish it without making it again, run `untaint` "
+    "on this resource and apply again. Still to do: {}."
+)
+
+
+class Write:
+    """An attribute holds its prior value in state until whatever is responsible for it has succeeded."""
+
+    def __init__(
+        self,
+        call: Call,
+        kind: Kind,
+        handlers: Any,
+        *,
+        prior: Value,
+        planned: Value,
+        config: Value,
+        renewed: Collection[str],
+    ) -> None:
+        self._call, self._kind, self._handlers = call, kind, handlers
+        self._prior, self._planned, self._renewed = prior, planned, renewed
+        self._fields = {name: field for name, field in kind.shape.fields.items() if name != PENDING}
+        self._model = planned_model(kind.shape, planned, prior, config)
+        self._creating = isinstance(prior, Null)
+        self._resumable = not self._creating
+        self._done = {name for name, field in self._fields.items() if self._needs_no_call(field)}
+        self._partly: dict[str, Value | Elements] = {}
+        self._before_read: Value | None = None
+        self._todo = self._choose_steps()
+        call.progress = self
+        call.confidential.append(lambda: (kind.shape, kind.snapshot(self._model)))
+
+    async def run(self) -> Value:
+        call, count = self._call, len(self._todo)
+        for number in range(1, count + 1):
+            call.raise_if_stopped()
+            step = self._todo[0]
+            if count > 1:
+                call.step = {"step": step.name, "step_number": number, "step_count": count}
+                call.report()
+            await self._run_step(step)
+            self._done.update(step.owns)
+            self._todo.pop(0)
+            self._resumable = True
+            if self._remaining():
+                await self._checkpoint()
+        self._done.update(self._fields)
+        return await self._complete()
+
+    def salvage(self) -> Value:
+        """After a failure: what state is to hold. The last complaint is told whether it can be finished."""
+        if not self._resumable:
+            # `create` failed. If it got as far as learning something about the object, there is one.
+            return self._state() if any(map(self._learnt, self._fields.values())) else NULL
+        reached = self._reached()
+        self._call.unfinished = reached.remaining
+        if self._creating and not self._call.link.extended:
+            last: Complaint = self._call.complaints[-1]
+            hint = _UNTAINT.format(", ".join(reached.remaining) or "read")
+            self._call.complaints[-1] = replace(last, detail=f"{last.detail}\n\n{hint}".strip())
+        return reached.state
+
+    # What handlers ask through their `op`.
+
+    def changed(self, names: Sequence[str]) -> bool:
+        return any(
+            field.name in self._renewed
+            or _differs(field, member(self._prior, field), member(self._planned, field))
+            for field in map(self._field, names)
+        )
+
+    async def confirm(self, names: Sequence[str], partly: dict[str, Any]) -> None:
+        if self._todo[0].name == "create" and not self._kind.defines("update"):
+            raise TypeError("a checkpoint in create needs an update that could finish the object from there")
+        self._done.update(self._field(name).name for name in names)
+        for name, given in partly.items():
+            field = self._field(name)
+            self._partly[field.name] = encode(field.shape, given, name)
+        self._resumable = True
+        await self._checkpoint()
+
+    def _field(self, name: str) -> Field:
+        if (field := self._fields.get(name.removesuffix("_"))) is None:
+            raise AttributeError(f"{self._kind.model.__name__} has no attribute {name}")
+        return field
+
+    # The steps.
+
+    def _needs_no_call(self, field: Field) -> bool:
+        """Whether it is true as soon as there is an object."""
+        if field.name in self._kind.owned:
+            return False
+        if field.name == TIMEOUTS or field.options.state_only:
+            return True
+        return self._creating and not field.changes_in_place
+
+    def _choose_steps(self) -> list[Step]:
+        unowned = tuple(name for name in self._fields if name not in self._kind.owned)
+        if self._creating:
+            return [Step("create", unowned), *self._kind.steps]
+        listed = elements(self._prior.entries.get(PENDING, NULL)) if isinstance(self._prior, Object) else []
+        update = Step("update", tuple(name for name in unowned if name not in self._done))
+        steps = [update, *self._kind.steps] if self._kind.defines("update") else self._kind.steps
+        return [step for step in steps if step.name in listed or self.changed(step.owns)]
+
+    async def _run_step(self, step: Step) -> None:
+        handler = getattr(self._handlers, step.name)
+        if step.per_element:
+            await self._run_elements(step)
+            return
+        more = [prior_model(self._kind.shape, self._prior)] if step.name == "update" else []
+        with self._call.world.step(self._kind.name, step.name):
+            try:
+                await handle(self._call, handler, self._model, *more)
+            finally:
+                if step.name == "create":
+                    self._call.token_honoured = self._call.token_used
+
+    async def _run_elements(self, step: Step) -> None:
+        field = self._fields[step.owns[0]]
+        given = getattr(self._model, field.slot)
+        held = Elements(field, member(self._prior, field))
+        changes = list(held.changes(given))
+        for number, (key, wanted, arguments) in enumerate(changes):
+            self._call.raise_if_stopped()
+            self._call.report(message=f"{number + 1} of {len(changes)}", percent=100 * number / len(changes))
+            with self._call.world.step(self._kind.name, f"{step.name}[{number}]"):
+                await handle(self._call, getattr(self._handlers, step.name), self._model, *arguments)
+            held.record(key, wanted)
+            self._partly[field.name] = held
+            if number + 1 < len(changes):
+                await self._checkpoint()
+
+    async def _checkpoint(self) -> None:
+        await self._call.off_the_clock(self._call.link.checkpoint(self._call, self._reached))
+
+    async def _complete(self) -> Value:
+        """`read` fills what is still unknown, and has no say in the rest."""
+        shape, where = self._kind.shape, self._kind.model.__name__
+        result = encode(shape, self._model, where, settle=False)
+        if not is_known(result):
+            self._before_read = self._state()
+            with self._call.world.step(self._kind.name, "read"):
+                await handle(self._call, self._handlers.read, self._model)
+            result = filled(shape, result, encode(shape, self._model, where))
+        return respelled(shape, result, self._planned)
+
+    # What is true so far.
+
+    def _remaining(self) -> list[str]:
+        # Whatever `create` has left undone after a checkpoint is for `update` to do.
+        names = ["update" if step.name == "create" else step.name for step in self._todo]
+        if names or self._before_read is not None:
+            return names or ["read"]
+        with suppress(WrongType):
+            if is_known(encode(self._kind.shape, self._model, "", settle=False)):
+                return []
+        return ["read"]
+
+    def _reached(self) -> Reached:
+        state, remaining = self._state(), self._remaining()
+        if PENDING in self._kind.shape.fields and isinstance(state, Object):
+            state = Object({**state.entries, PENDING: List(STRING, remaining)})
+        return Reached(state, remaining)
+
+    def _state(self) -> Value:
+        if self._before_read is not None:
+            return self._before_read
+        entries = {name: self._true_value(field) for name, field in self._fields.items()}
+        return Object(entries | ({PENDING: List(STRING)} if PENDING in self._kind.shape.fields else {}))
+
+    def _true_value(self, field: Field) -> Value:
+        if field.name in self._done or (field.name not in self._kind.owned and self._learnt(field)):
+            # One value of the wrong type must not lose the whole object.
+            with suppress(WrongType):
+                value = encode_field(field, self._model, "")
+                return respelled(field.shape, value, member(self._planned, field), field)
+        if (partly := self._partly.get(field.name)) is not None:
+            return partly.value() if isinstance(partly, Elements) else partly
+        if self._creating and field.options.block and field.shape.element:
+            return encode(field.shape, field.shape.python(), "")
+        return member(self._prior, field)
+
+    def _learnt(self, field: Field) -> bool:
+        return isinstance(member(self._planned, field), Unknown) and field.slot in vars(self._model)
+
+
+def _differs(field: Field, prior: Value, planned: Value) -> bool:
+    """An unknown that is only waiting to be computed is not a change."""
+    if is_known(planned):
+        return not (same(prior, planned) or (isinstance(prior, Null) and isinstance(planned, Null)))
+    return not agrees(field.shape, planned, prior, field)
