@@ -1,55 +1,80 @@
-"""Which store a working directory uses.
+"""Which store a working directory uses: its backend, and its workspace there.
 
 Planning against an empty local state, where the real one is elsewhere, would create everything again. So
-any sign of another store is refused.
+any disagreement between the backend block and what `init` recorded is an error.
 """
 
-import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from headway.addresses import quote
-from headway.backends.local import LocalBackend
+from headway.backends.kind import DEFAULT_WORKSPACE, Machine, Site
+from headway.backends.record import read_record, text_of
+from headway.backends.settings import LOCAL, BackendSettings
 from headway.backends.store import Store
-from headway.diagnostics import error, unsupported
-from headway.state.disk import data_directory
+from headway.diagnostics import error
+from headway.state.disk import PUBLIC, data_directory, replace_file
 
 
-def open_store(directory: Path, environment: Mapping[str, str]) -> Store:
-    data = data_directory(directory, environment)
-    _refuse_backend(data / "terraform.tfstate")
-    _refuse_workspace(data / "environment", environment)
-    return Store(LocalBackend(directory / "terraform.tfstate"), directory)
+def open_store(
+    directory: Path, environment: Mapping[str, str], declared: BackendSettings | None = None
+) -> Store:
+    """`declared` is what the backend block says by itself."""
+    machine = Machine(directory, environment)
+    return store_at(
+        settings_in_force(machine, declared).connect(machine), selected_workspace(machine), machine
+    )
 
 
-def _refuse_backend(record: Path) -> None:
+def store_at(site: Site, workspace: str, machine: Machine) -> Store:
+    backend = site.open(check_workspace_name(workspace))
+    return Store(backend, machine.directory, workspace=workspace, location=site.location(workspace))
+
+
+def settings_in_force(machine: Machine, declared: BackendSettings | None) -> BackendSettings:
+    record = read_record(machine)
+    if record is None:
+        if declared is None:
+            return LOCAL
+        reason, flags = f"The {quote(declared.type)} backend has not been set up in this directory", ""
+    else:
+        recorded = record.settings()
+        if declared and (declared == recorded or record.is_for(declared)):
+            return recorded
+        change = "has changed" if declared else "is gone"
+        reason = (
+            f"This directory was set up for the {quote(record.type)} backend, and its block {change} since"
+        )
+        flags = " with -migrate-state to take the state along, or with -reconfigure to leave it"
+    raise error("Backend initialization required", f"{reason}. Run `headway init`{flags}.")
+
+
+def selected_workspace(machine: Machine) -> str:
+    name = machine.environment.get("TF_WORKSPACE") or text_of(_selection(machine)).strip()
+    return check_workspace_name(name or DEFAULT_WORKSPACE)
+
+
+def select_workspace(machine: Machine, name: str) -> None:
+    path = _selection(machine)
     try:
-        settings = json.loads(_text_of(record) or "{}")
-    except (ValueError, RecursionError):
-        settings = None
-    match settings:
-        case {"backend": {"type": str(kind)}} | {"state_store": {"type": str(kind)}} if kind:
-            way_out = f"This directory was initialized to keep its state there, as {record} records."
-            raise unsupported(f"the {quote(kind)} backend", way_out=way_out)
-        case dict():
-            return
-    detail = f"{record} is damaged. Run the init of the tool that wrote it, with -reconfigure."
-    raise error("Cannot tell where the state is kept", detail)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, name.encode(), PUBLIC)
+    except OSError as fault:
+        raise error("Cannot select the workspace", f"{path}: {fault.strerror}.") from None
 
 
-def _refuse_workspace(record: Path, environment: Mapping[str, str]) -> None:
-    chosen = environment.get("TF_WORKSPACE")
-    name = chosen or _text_of(record).strip() or "default"
-    if name != "default":
-        way_out = f"{'TF_WORKSPACE' if chosen else record} selects the workspace {quote(name)}."
-        raise unsupported('workspaces other than "default"', way_out=way_out)
+def workspaces_at(site: Site) -> list[str]:
+    return [DEFAULT_WORKSPACE, *sorted(set(site.workspaces()) - {DEFAULT_WORKSPACE})]
 
 
-def _text_of(record: Path) -> str:
-    try:
-        return record.read_bytes().decode("utf-8-sig")
-    except FileNotFoundError:
-        return ""
-    except (OSError, UnicodeDecodeError) as fault:
-        why = fault.strerror if isinstance(fault, OSError) else "it is not UTF-8 text"
-        raise error("Cannot tell where the state is kept", f"{record} cannot be read: {why}.") from None
+def check_workspace_name(name: str) -> str:
+    """It becomes part of a path or a key."""
+    if not re.fullmatch(r"[-\w.~$&+=:@]+", name, re.ASCII) or name in (".", ".."):
+        detail = f"{quote(name)} cannot name a workspace. Use letters, digits and any of - _ . ~ $ & + = : @"
+        raise error("Invalid workspace name", detail)
+    return name
+
+
+def _selection(machine: Machine) -> Path:
+    return data_directory(machine.directory, machine.environment) / "environment"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import DecodeError
 
 from headway.addresses import Mode, ProviderSource
-from headway.builtin import terraform_data
+from headway.builtin import remote_state, terraform_data
 from headway.diagnostics import Severity
 from headway.providers.interface import (
     Answer,
@@ -22,11 +22,17 @@ from headway.values import Null, Object, Value
 from headway.values.json import from_data, loads
 
 _SCHEMA = ProviderSchema(
-    BlockSchema(), {mode: {} for mode in Mode} | {Mode.MANAGED: {"terraform_data": terraform_data.SCHEMA}}
+    BlockSchema(),
+    {mode: {} for mode in Mode}
+    | {Mode.MANAGED: {"terraform_data": terraform_data.SCHEMA}}
+    | {Mode.DATA: {remote_state.TYPE: remote_state.SCHEMA}},
 )
 
 
 class BuiltinProvider(Provider):
+    def __init__(self, read_remote_state: remote_state.Reader | None = None) -> None:
+        self._read_remote_state = read_remote_state
+
     async def schema(self) -> ProviderSchema:
         return _SCHEMA
 
@@ -38,6 +44,8 @@ class BuiltinProvider(Provider):
 
     async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
         assert isinstance(config, Object)
+        if mode is Mode.DATA:
+            return remote_state.validate(config)
         set_anyway = [name for name in ("id", "output") if not isinstance(config.entries[name], Null)]
         return Answer(
             complaints=[Complaint(Severity.ERROR, f'"{n}" is read-only', path=(n,)) for n in set_anyway]
@@ -88,7 +96,8 @@ class BuiltinProvider(Provider):
     async def read_data(
         self, type: str, config: Value, meta: Value, *, channel: Channel | None = None
     ) -> Answer:
-        raise LookupError(f"the schema offers no data source {type}")
+        assert isinstance(config, Object) and self._read_remote_state
+        return await remote_state.read(config, self._read_remote_state)
 
     async def import_object(
         self, type: str, id: str | None, identity: Value | None, *, channel: Channel | None = None

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from headway.addresses import (
-    BUILTIN_PROVIDER,
     Address,
     BlockAddress,
     Mode,
@@ -14,7 +13,7 @@ from headway.addresses import (
     path_prefix,
 )
 from headway.config.model import Config, ModuleNode, Repetition, ResourceBlock
-from headway.diagnostics import Diagnostics, HeadwayError, Range, did_you_mean, error, unsupported
+from headway.diagnostics import Diagnostics, HeadwayError, Range, did_you_mean, error
 from headway.engine.digraphs import components, reachable
 from headway.engine.graph import Graph
 from headway.engine.ignore_changes import check_path
@@ -62,8 +61,6 @@ def resource_schema(
     offered = schemas[source].resources[resource.mode]
     if resource.type in offered:
         return offered[resource.type]
-    if source == BUILTIN_PROVIDER and resource.type == "terraform_remote_state":
-        raise unsupported("terraform_remote_state", range)
     what = "data source" if resource.mode is Mode.DATA else "resource type"
     detail = f'The provider {source.short} has no {what} "{resource.type}", which {resource} needs.'
     raise error(f"Invalid {what}", detail + did_you_mean(resource.type, offered), range)

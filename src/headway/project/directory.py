@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from headway.addresses import BUILTIN_PROVIDER, ProviderSource
-from headway.backends import Store, open_store
+from headway.backends import Store
+from headway.backends.selection import selected_workspace
 from headway.builtin import BuiltinProvider
 from headway.config.inputs import Assignment, VariableFile, final_value, gather_inputs
 from headway.config.load import load_config
@@ -19,6 +20,7 @@ from headway.engine.scope import Surroundings
 from headway.engine.session import Session
 from headway.events import Listener, WaitingForLock
 from headway.install import Needs, find_installed
+from headway.project.backend import machine_of, open_store, remote_state_reader
 from headway.state.model import State
 from headway.values import Value, plain
 
@@ -42,17 +44,20 @@ class WorkingDirectory:
             raise error("Invalid parallelism", "The parallelism must be 1 or more.")
         self.path = Path(path).absolute()
         self.environment = dict(os.environ if environment is None else environment)
-        self.surroundings = Surroundings(self.path, Path.cwd(), self.environment)
         self.listener: Listener = listener or (lambda _: None)
         self._parallelism = parallelism
         self._lock, self._lock_timeout = lock, lock_timeout
         self._held: tuple[Store, Session] | None = None
 
+    @property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.path, Path.cwd(), self.environment, selected_workspace(machine_of(self)))
+
     def load_config(self) -> Config:
         return load_config(self.path)
 
     def open_store(self) -> Store:
-        return self._held[0] if self._held else open_store(self.path, self.environment)
+        return self._held[0] if self._held else open_store(self, None)
 
     @contextmanager
     def hold(self, operation: str) -> Iterator[tuple[Store, Session]]:
@@ -62,13 +67,15 @@ class WorkingDirectory:
             return
         with ExitStack() as stack:
             store = self.open_store()
-            if self._lock:
-                stack.enter_context(store.lock(operation, self._lock_timeout, self._waiting))
+            stack.enter_context(self.locking(store, operation))
             self._held = store, stack.enter_context(closing(Session()))
             try:
                 yield self._held
             finally:
                 self._held = None
+
+    def locking(self, store: Store, operation: str) -> AbstractContextManager[None]:
+        return store.lock(operation, self._lock_timeout, self._waiting) if self._lock else nullcontext()
 
     def _waiting(self, holder: str) -> None:
         self.listener(WaitingForLock(holder))
@@ -81,7 +88,7 @@ class WorkingDirectory:
     ) -> tuple[dict[ProviderSource, str], list[Diagnostic]]:
         """Start the installed providers. Returns their versions, and warnings."""
         installed, warnings = find_installed(self.path, needs, self.environment)
-        session.pool.offer(BUILTIN_PROVIDER, BuiltinProvider)
+        session.pool.offer(BUILTIN_PROVIDER, partial(BuiltinProvider, remote_state_reader(self)))
         for found in installed.values():
             from headway.providers.plugin import PluginProvider
 

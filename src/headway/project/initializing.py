@@ -1,26 +1,90 @@
-"""Making a working directory ready: its modules, its state and its providers."""
+"""Making a working directory ready: its backend, its modules and its providers."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from headway.install import InitReport, install_providers, record_modules
-from headway.project.directory import WorkingDirectory, providers_needed
+from headway.backends.kinds import SUPPORTED
+from headway.backends.record import read_record
+from headway.backends.selection import selected_workspace, store_at
+from headway.backends.settings import LOCAL
+from headway.config.load import load_config, load_root_module
+from headway.config.model import Config
+from headway.install import InitReport, install_providers
+from headway.project.backend import declared_backend, early_values, machine_of
+from headway.project.backend_setup import BackendOptions, BackendReport, set_up_backend
+from headway.project.directory import Variables, WorkingDirectory, providers_needed
+from headway.state.model import State
 
 
 class InitOptions(Struct, frozen=True, kw_only=True):
     plugin_dirs: Sequence[str | Path] = ()
     upgrade: bool = False
+    readonly_lock_file: bool = False
+    get_modules: bool = True
+    """Otherwise they must be installed already."""
+    backend: BackendOptions | None = BackendOptions()
+    """`None` leaves the backend as it is, even if it was never set up."""
+    variables: Variables = ()
+    """For the backend block, and for modules' sources."""
 
 
-def initialize(directory: WorkingDirectory, options: InitOptions) -> InitReport:
-    path, environment, config = directory.path, directory.environment, directory.load_config()
-    needs = providers_needed(config, directory.open_store().read())
+class Initialized(InitReport, frozen=True):
+    backend: str | None = None
+    """The backend's type, if it is new to this directory."""
+    copied: Sequence[str] = ()
+    """The workspaces whose states were copied to it."""
+
+
+def initialize(directory: WorkingDirectory, options: InitOptions) -> Initialized:
+    if options.backend is None:
+        backend = _backend_so_far(directory)
+    else:
+        module, variables = load_root_module(directory.path), early_values(directory, options.variables)
+        backend = set_up_backend(directory, declared_backend(directory, module, variables), options.backend)
+    config = _install_modules(directory, options)
     report = install_providers(
-        path, needs, environment, plugin_dirs=options.plugin_dirs, upgrade=options.upgrade
+        directory.path,
+        providers_needed(config, _state(directory, backend)),
+        directory.environment,
+        plugin_dirs=options.plugin_dirs,
+        upgrade=options.upgrade,
+        readonly=options.readonly_lock_file,
+        listener=directory.listener,
     )
-    calls = [(node.path, node.call.source, node.module.directory) for node in config.root.walk() if node.call]
-    record_modules(path, environment, calls)
-    return replace(report, warnings=[*config.warnings, *report.warnings])
+    warnings = [*config.warnings, *backend.warnings, *report.warnings]
+    fields = asdict(replace(report, warnings=warnings))
+    return Initialized(**fields, backend=backend.configured, copied=backend.copied)
+
+
+def _backend_so_far(directory: WorkingDirectory) -> BackendReport:
+    """The state only tells which providers it needs, so one that we cannot reach may be passed over."""
+    record = read_record(machine := machine_of(directory))
+    return BackendReport(
+        (record.settings() if record and record.type in SUPPORTED else LOCAL).connect(machine)
+    )
+
+
+def _state(directory: WorkingDirectory, backend: BackendReport) -> State:
+    """With any objects that only `recover` can bring back, since that takes their providers."""
+    machine = machine_of(directory)
+    found = store_at(backend.site, selected_workspace(machine), machine).inspect()
+    found.state.objects.update((address, stray) for address, stray in found.strays.items() if stray)
+    return found.state
+
+
+def _install_modules(directory: WorkingDirectory, options: InitOptions) -> Config:
+    from headway.install.modules import ModuleInstaller, installed_modules
+
+    path, environment = directory.path, directory.environment
+    installer = ModuleInstaller(path, environment, upgrade=options.upgrade, listener=directory.listener)
+    config = load_config(
+        path,
+        variables=early_values(directory, options.variables),
+        locate=installer if options.get_modules else installed_modules(path, environment),
+        workspace=selected_workspace(machine_of(directory)),
+    )
+    installer.record(config)
+    return config

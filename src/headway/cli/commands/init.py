@@ -1,39 +1,93 @@
-"""Install what this directory needs."""
+"""Set up the backend, and install what this directory needs."""
 
-from headway.cli.flags import Command, Flag, Options
+import sys
+
+from headway.addresses import quote
+from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.planning import may_ask
 from headway.cli.terminal import Terminal
-from headway.project import Project
-from headway.project.initializing import InitOptions
+from headway.cli.variables import VARIABLE_FLAGS, given_variables
+from headway.cli.workspaces import LOCK_FLAGS, open_locking
+from headway.project.backend_setup import BackendOptions
+from headway.project.initializing import Initialized, InitOptions, initialize
+from headway.views.downloads import Downloads
 
 
 def run(options: Options, terminal: Terminal) -> int:
-    chosen = InitOptions(plugin_dirs=options.values("plugin-dir"), upgrade=options.flag("upgrade"))
-    report = Project(options.directory).init(chosen)
+    if options.text("lockfile") not in (None, "", "readonly"):
+        raise invalid("-lockfile has one mode: -lockfile=readonly.")
+    chosen = InitOptions(
+        plugin_dirs=options.values("plugin-dir"),
+        upgrade=options.flag("upgrade"),
+        readonly_lock_file=bool(options.text("lockfile")),
+        get_modules=options.flag("get"),
+        backend=_backend_options(options, terminal) if options.flag("backend") else None,
+        variables=given_variables(options),
+    )
+    with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
+        report = initialize(open_locking(options, terminal, downloads).directory, chosen)
+    _tell(report, terminal)
+    return 0
+
+
+def _backend_options(options: Options, terminal: Terminal) -> BackendOptions:
+    def confirm(question: str) -> bool:
+        while (answer := terminal.ask(f'{question}\n  Enter "yes" to copy it, or "no" to leave it.')) not in (
+            "yes",
+            "no",
+        ):
+            pass
+        return answer == "yes"
+
+    return BackendOptions(
+        config=options.values("backend-config"),
+        reconfigure=options.flag("reconfigure"),
+        migrate=options.flag("migrate-state"),
+        force_copy=options.flag("force-copy"),
+        confirm=confirm if may_ask(options) else None,
+    )
+
+
+def _tell(report: Initialized, terminal: Terminal) -> None:
+    lines = [f"- Copied the state of the workspace {quote(name)}" for name in report.copied]
+    if report.backend:
+        lines.append(f"Successfully configured the backend {quote(report.backend)}!")
     for provider in report.providers:
         verb = "Using previously-installed" if provider.reused else "Installed"
-        terminal.say(f"- {verb} {provider.source.short} v{provider.version}\n")
+        signed = f" (signed, key ID {provider.signer})" if provider.signer else ""
+        lines.append(f"- {verb} {provider.source.short} v{provider.version}{signed}")
     if report.lock_file_changed:
-        terminal.say(
-            "\nThese versions are recorded in .terraform.lock.hcl. Keep that file in version control.\n"
-        )
+        lines += [
+            "",
+            "These versions are recorded in .terraform.lock.hcl. Keep that file in version control.",
+        ]
+    terminal.say("".join(f"{line}\n" for line in lines))
     terminal.report(report.warnings)
-    gap = "\n" if report.providers or report.warnings else ""
+    gap = "\n" if lines or report.warnings else ""
     terminal.say(f"{gap}{terminal.style.product} has been successfully initialized!\n")
-    return 0
 
 
 COMMAND = Command(
     run,
-    "Install the providers that the configuration and the state need, and record their versions in "
-    ".terraform.lock.hcl. It is safe to run again.",
+    "Set up the backend, install the modules and providers that the configuration and the state need, and "
+    "record the providers' versions in .terraform.lock.hcl. It is safe to run again.",
     (
+        Flag(
+            "backend", "Leave the backend as it is, as for a directory that is only validated.", default=True
+        ),
+        Flag(
+            "backend-config", "Add to the backend block: NAME=VALUE, or a file. May be repeated.", "SETTING"
+        ),
+        Flag("migrate-state", "Copy the state from the backend that was used so far."),
+        Flag("force-copy", "Like -migrate-state, and answer every question with yes."),
+        Flag("reconfigure", "Forget the backend that was used so far, and leave its state there."),
+        Flag("get", "Download no modules.", default=True),
         Flag("plugin-dir", "Look for providers only here. May be repeated.", "DIRECTORY"),
         Flag("upgrade", "Select the newest versions allowed, rather than the locked ones."),
-        Flag("input", "Accepted for scripts: init asks nothing.", default=True),
-        Flag("lock", "Accepted for scripts: init does not lock the state.", default=True),
+        Flag("lockfile", "With readonly, fail rather than change .terraform.lock.hcl.", "MODE"),
+        Flag("input", "Fail where a question would be asked.", default=True),
+        *LOCK_FLAGS,
+        *VARIABLE_FLAGS,
     ),
-    refused=(
-        *("backend", "backend-config", "force-copy", "migrate-state", "reconfigure", "lock-timeout"),
-        *("from-module", "get", "lockfile", "json", "var", "var-file", "test-directory"),
-    ),
+    refused=("from-module", "json", "test-directory", "ignore-remote-version"),
 )

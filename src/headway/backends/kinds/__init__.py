@@ -1,0 +1,21 @@
+"""The kinds of backend. Each is a module of this package, named as in the block, that defines `KIND`."""
+
+from importlib import import_module
+
+from headway.addresses import quote
+from headway.backends.kind import Kind
+from headway.diagnostics import Range, did_you_mean, error, unsupported
+
+SUPPORTED = ("http", "local", "pg", "s3")
+_OF_THE_PEERS = ("azurerm", "cloud", "consul", "cos", "gcs", "kubernetes", "oci", "oss", "remote")
+TRY_COMPARE = "`headway compare` works with any backend, and shows whether headway would plan the same."
+
+
+def find_kind(name: str, range: Range | None = None) -> Kind:
+    if name in _OF_THE_PEERS:
+        raise unsupported(f"the {quote(name)} backend", range, TRY_COMPARE)
+    if name not in SUPPORTED:
+        hint = did_you_mean(name, SUPPORTED) or f" headway has {', '.join(SUPPORTED)}."
+        raise error("Unsupported backend type", f"There is no backend {quote(name)}.{hint}", range)
+    kind: Kind = import_module(f"{__name__}.{name}").KIND
+    return kind

@@ -1,0 +1,188 @@
+"""Requests to an http backend, as its settings and their environment variables say."""
+
+import re
+import ssl
+import time
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from hashlib import md5
+from http.client import HTTPException, HTTPMessage
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+from urllib import request
+from urllib.error import HTTPError, URLError
+from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
+
+from headway.addresses import quote
+from headway.backends.kind import Settings, misconfigured
+from headway.backends.lock_info import one_line
+from headway.backends.remote import Unreachable
+from headway.diagnostics import HeadwayError, error
+from headway.version import VERSION
+
+_ADDRESSES = ("address", "lock_address", "unlock_address")
+_METHODS = {"update_method": "POST", "lock_method": "LOCK", "unlock_method": "UNLOCK"}
+RETRIES = {"retry_max": "2", "retry_wait_min": "1", "retry_wait_max": "30"}
+_CERTIFICATES = ("client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem")
+TEXTS = (*_ADDRESSES, *_METHODS, *_CERTIFICATES, "username", "password")
+_TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_TIMEOUT_SECONDS = 120
+
+
+class Client:
+    def __init__(self, settings: Settings, environment: Mapping[str, str]) -> None:
+        found = {name: environment.get(f"TF_HTTP_{name.upper()}") for name in (*TEXTS, *RETRIES)}
+        given = {
+            name: text for each in (found, settings) for name, text in each.items() if text not in (None, "")
+        }
+        self._given: Settings = _METHODS | RETRIES | given
+        if "address" not in given:
+            raise misconfigured("http", "It needs an address, in the block or in TF_HTTP_ADDRESS.")
+        self.urls = {name: _url(name, self._given[name]) for name in _ADDRESSES if name in given}
+        self.name = _bare(self.urls["address"])._replace(query="", fragment="").geturl()
+        _check(self._given)
+        proxies = {
+            scheme: environment.get(f"{scheme.upper()}_PROXY") or environment.get(f"{scheme}_proxy")
+            for scheme in ("http", "https")
+        }
+        on_loopback = self.urls["address"].hostname in ("localhost", "127.0.0.1", "::1")
+        self._opener = request.build_opener(
+            request.ProxyHandler({scheme: url for scheme, url in proxies.items() if url and not on_loopback}),
+            request.HTTPSHandler(context=_tls(self._given)),
+            _Redirects,
+        )
+
+    def send(
+        self,
+        method: str,
+        address: str,
+        body: bytes | None = None,
+        query: Mapping[str, str] | None = None,
+        accept: Sequence[int] = (),
+    ) -> tuple[int, bytes]:
+        """`method` and `address` name settings. Gives a status of success, or one that is to be accepted."""
+        url, method = self.urls[address], self._given.get(method, method)
+        if query:
+            url = url._replace(
+                query=urlencode([*query.items(), *parse_qsl(url.query, keep_blank_values=True)])
+            )
+        retries, pause, longest = (int(self._given[name]) for name in RETRIES)
+        for attempt in range(retries):
+            try:
+                return self._exchange(method, url, body, accept)
+            except Unreachable:
+                time.sleep(min(pause * 2**attempt, longest))
+        return self._exchange(method, url, body, accept)
+
+    def _exchange(
+        self, method: str, url: SplitResult, body: bytes | None, accept: Sequence[int]
+    ) -> tuple[int, bytes]:
+        asking = request.Request(_bare(url).geturl(), body, self._headers(url, body), method=method)
+        try:
+            try:
+                answer = self._opener.open(asking, timeout=_TIMEOUT_SECONDS)
+            except HTTPError as refusal:
+                answer = refusal
+            with answer:
+                status, data = answer.status, answer.read()
+        except (OSError, HTTPException) as fault:
+            cause = fault.reason if isinstance(fault, URLError) else fault
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise error("Cannot trust the backend", f"{self.name}: {cause.verify_message}.") from None
+            # Other exceptions' texts may quote the URL, with its query.
+            said = cause.strerror if isinstance(cause, OSError) else None
+            raise Unreachable(self.name, f"{one_line(said or type(cause).__name__)}.") from None
+        if status in (200, 201, 204) or status in accept:
+            return status, data
+        raise self._refusal(method, status)
+
+    def _refusal(self, method: str, status: int) -> HeadwayError:
+        said = f"the server answered {method} with {status}."
+        if status == 429 or (status >= 500 and status != 501):
+            return Unreachable(self.name, said)
+        hint = " Check the username and the password." if status in (401, 403) else ""
+        return error("The backend refused a request", f"{self.name}: {said}{hint}")
+
+    def _headers(self, url: SplitResult, body: bytes | None) -> dict[str, str]:
+        headers = {"User-Agent": f"headway/{VERSION}"}
+        if "username" in self._given:
+            headers["Authorization"] = _basic(self._given["username"], self._given.get("password", ""))
+        elif url.username:
+            headers["Authorization"] = _basic(unquote(url.username), unquote(url.password or ""))
+        if body is not None:
+            digest = b64encode(md5(body, usedforsecurity=False).digest()).decode()
+            headers |= {"Content-Type": "application/json", "Content-MD5": digest}
+        return headers | dict(self._given.get("headers", {}))
+
+
+class _Redirects(request.HTTPRedirectHandler):
+    def redirect_request(
+        self, req: request.Request, fp: IO[bytes], code: int, msg: str, headers: HTTPMessage, newurl: str
+    ) -> request.Request | None:
+        """A write that is redirected into a GET would seem to succeed. Credentials stay with their host."""
+        same_origin, scheme = urlsplit(newurl)[:2] == urlsplit(req.full_url)[:2], urlsplit(newurl).scheme
+        if scheme not in ("http", "https") or (
+            req.data is not None and not (same_origin and code in (307, 308))
+        ):
+            return None
+        return request.Request(newurl, req.data, req.headers if same_origin else {}, method=req.get_method())
+
+
+def _url(name: str, text: str) -> SplitResult:
+    try:
+        url = urlsplit(text)
+        if (
+            url.scheme in ("http", "https")
+            and url.hostname
+            and url.port != 0
+            and re.fullmatch("[!-~]+", text)
+        ):
+            return url
+    except ValueError:
+        pass
+    raise misconfigured("http", f"{name} must be an http or https URL, with odd characters percent-encoded.")
+
+
+def _bare(url: SplitResult) -> SplitResult:
+    return url._replace(netloc=url.netloc.rpartition("@")[2])
+
+
+def _basic(username: str, password: str) -> str:
+    return f"Basic {b64encode(f'{username}:{password}'.encode()).decode()}"
+
+
+def _check(given: Settings) -> None:
+    for name in _METHODS:
+        if not _TOKEN.fullmatch(given[name]):
+            raise misconfigured("http", f"{name} must be the name of a method, such as {_METHODS[name]}.")
+    for name in RETRIES:
+        if not re.fullmatch("[0-9]{1,6}", str(given[name])):
+            raise misconfigured("http", f"{name} must be a whole number.")
+    for name, text in given.get("headers", {}).items():
+        if not _TOKEN.fullmatch(name) or not re.fullmatch(r"[\t -~]*", text):
+            raise misconfigured(
+                "http", f"The header {quote(name)} must be one line of ASCII, with a plain name."
+            )
+        if name.lower() in ("content-type", "content-md5", *["authorization"] * ("username" in given)):
+            raise misconfigured("http", f"The header {quote(name)} is set by the backend itself.")
+
+
+def _tls(given: Settings) -> ssl.SSLContext:
+    authority, certificate, key = (given.get(name) for name in _CERTIFICATES)
+    if bool(certificate) != bool(key):
+        raise misconfigured("http", "client_certificate_pem and client_private_key_pem go together.")
+    try:
+        context = ssl.create_default_context(cadata=authority)
+        if certificate:
+            # Python reads a key only from a file.
+            with TemporaryDirectory() as folder:
+                (pair := Path(folder, "pair.pem")).write_text(f"{certificate}\n{key}\n")
+                context.load_cert_chain(pair, password="")
+    except (OSError, TypeError, ValueError):
+        raise misconfigured(
+            "http", "A certificate or the key is not valid PEM, or they do not match."
+        ) from None
+    if given.get("skip_cert_verification"):
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context

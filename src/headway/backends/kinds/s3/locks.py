@@ -1,0 +1,119 @@
+"""The peers' locks, a file beside the state and an item in DynamoDB, and their digest of the state."""
+
+from contextlib import suppress
+from hashlib import md5
+from typing import Any, Protocol
+
+from headway.backends.kinds.s3.aws import Aws, Refused
+from headway.backends.kinds.s3.objects import Changed, S3Object
+from headway.backends.lock_info import LockInfo, read_lock_info
+
+
+class Lock(Protocol):
+    def take(self, info: LockInfo) -> bool: ...
+
+    def holder(self) -> LockInfo | None: ...
+
+    def free(self, lock_id: str) -> None:
+        """Only if it has this ID."""
+
+
+class LockFile:
+    def __init__(self, file: S3Object) -> None:
+        self._file = file
+
+    def take(self, info: LockInfo) -> bool:
+        try:
+            self._file.create(info.encode())
+        except Changed:
+            return False
+        return True
+
+    def holder(self) -> LockInfo | None:
+        data = self._file.peek()
+        return None if data is None else read_lock_info(data)
+
+    def free(self, lock_id: str) -> None:
+        if (holder := self.holder()) and holder.id == lock_id:
+            self._file.delete()
+
+
+class _Item:
+    """An item of the table, with one attribute beside its key."""
+
+    def __init__(self, aws: Aws, key: str, attribute: str) -> None:
+        self._aws, self._key, self._attribute = aws, {"LockID": {"S": key}}, attribute
+
+    def get(self) -> str | None:
+        item = self._call("get_item", Key=self._key, ConsistentRead=True).get("Item")
+        return None if item is None else str(item.get(self._attribute, {}).get("S", ""))
+
+    def create(self, text: str) -> bool:
+        item = self._key | {self._attribute: {"S": text}}
+        return self._conditional("put_item", Item=item, ConditionExpression="attribute_not_exists(LockID)")
+
+    def delete(self) -> None:
+        self._call("delete_item", Key=self._key)
+
+    def delete_if(self, text: str) -> None:
+        self._conditional(
+            "delete_item",
+            Key=self._key,
+            ConditionExpression="#name = :text",
+            ExpressionAttributeNames={"#name": self._attribute},
+            ExpressionAttributeValues={":text": {"S": text}},
+        )
+
+    def _conditional(self, operation: str, **arguments: Any) -> bool:
+        try:
+            self._call(operation, **arguments)
+        except Refused as refusal:
+            if refusal.code != "ConditionalCheckFailedException":
+                raise
+            return False
+        return True
+
+    def _call(self, operation: str, **arguments: Any) -> dict[str, Any]:
+        return self._aws.call(
+            "dynamodb", operation, TableName=self._aws.setting("dynamodb_table"), **arguments
+        )
+
+
+class LockItem:
+    def __init__(self, aws: Aws, path: str) -> None:
+        self._item = _Item(aws, path, "Info")
+
+    def take(self, info: LockInfo) -> bool:
+        text = info.encode().decode()
+        return self._item.create(text) or self._item.get() == text
+
+    def holder(self) -> LockInfo | None:
+        text = self._item.get()
+        return None if text is None else read_lock_info(text)
+
+    def free(self, lock_id: str) -> None:
+        if (text := self._item.get()) and read_lock_info(text).id == lock_id:
+            self._item.delete_if(text)
+
+
+class Digest:
+    """The state's MD5. A wrong one locks everyone out and a missing one does not: remove, write, record."""
+
+    def __init__(self, aws: Aws, path: str) -> None:
+        self.key = f"{path}-md5"
+        self._item = _Item(aws, self.key, "Digest")
+
+    def agrees(self, data: bytes) -> bool:
+        return self._item.get() in (None, "", _md5(data))
+
+    def remove(self) -> None:
+        self._item.delete()
+
+    def record(self, data: bytes) -> None:
+        """If there is one already, it is of a later state."""
+        with suppress(Refused):
+            self._item.create(_md5(data))
+
+
+def _md5(data: bytes) -> str:
+    return md5(data, usedforsecurity=False).hexdigest()

@@ -1,0 +1,216 @@
+"""What every backend across a network shares.
+
+It waits for the lock, rides out an outage, stays fenced once its lock is lost, and keeps the journal on this
+machine where the backend will not take it. A kind supplies the single steps.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from headway.backends.kind import Machine
+from headway.backends.local import LocalBackend
+from headway.backends.lock_info import LockInfo, new_lock_info
+from headway.diagnostics import Diagnostic, HeadwayError, Severity, error
+
+_PATIENCE = "HEADWAY_BACKEND_PATIENCE"
+_PATIENCE_SECONDS = 300
+_LONGEST_PAUSE_SECONDS = 5
+_TRUST_SECONDS = 1
+"""For how long a lock that was seen to be ours is taken to be so, between frames of the journal."""
+
+
+class Unreachable(HeadwayError):
+    """A failure that may pass. The step may or may not have been done."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__([Diagnostic(Severity.ERROR, "Cannot reach the backend", f"{name}: {cause}")])
+
+
+class Fenced(HeadwayError):
+    """Another run has taken over."""
+
+    def __init__(self, name: str, sign: str) -> None:
+        detail = f"This run may no longer write {name}: {sign}."
+        super().__init__([Diagnostic(Severity.ERROR, "The state lock was lost", detail)])
+
+
+class JournalDenied(Exception):
+    """The backend will not take the journal. `grant` is what it would need, if anything would do."""
+
+    def __init__(self, grant: str = "") -> None:
+        self.grant = grant
+
+
+class Remote(ABC):
+    def __init__(self, name: str, machine: Machine, *, lock_path: str = "") -> None:
+        self.name = name
+        self._held: LockInfo | None = None
+        self._lock_path = lock_path
+        self._fenced: Fenced | None = None
+        self._confirmed_at = 0.0
+        self._failing_since: float | None = None
+        self._patience = _patience(machine)
+        self._spare = LocalBackend(machine.stand_in(name))
+        self._denied: JournalDenied | None = None
+        self._has_journal = False
+
+    @abstractmethod
+    def _acquire(self, info: LockInfo) -> LockInfo | None:
+        """Take the lock without waiting, or say who has it."""
+
+    @abstractmethod
+    def _release(self, info: LockInfo) -> None:
+        """Leaves alone a lock that has passed to another."""
+
+    @abstractmethod
+    def _confirm(self, info: LockInfo) -> None:
+        """Raises `Fenced` if the lock is no longer this one."""
+
+    @abstractmethod
+    def force_unlock(self, lock_id: str) -> None: ...
+
+    @abstractmethod
+    def read_state(self) -> bytes: ...
+
+    @abstractmethod
+    def _put_state(self, data: bytes) -> None:
+        """Like the two below, this is called again after `Unreachable`, and must not take effect twice."""
+
+    @abstractmethod
+    def _put_journal(self, data: bytes) -> None:
+        """May raise `JournalDenied`."""
+
+    @abstractmethod
+    def _add_frame(self, frame: bytes) -> None: ...
+
+    @abstractmethod
+    def _get_journal(self) -> bytes: ...
+
+    @contextmanager
+    def lock(self, operation: str, timeout: float, waiting: Callable[[str], None]) -> Iterator[None]:
+        info = new_lock_info(operation, self._lock_path)
+        self._wait_for_lock(info, timeout, waiting)
+        self._held, self._fenced, self._failing_since = info, None, None
+        earlier: tuple[Diagnostic, ...] = ()
+        try:
+            yield
+        except HeadwayError as failure:
+            earlier = failure.diagnostics
+            raise
+        finally:
+            self._held = None
+            try:
+                self._release(info)
+            except HeadwayError as failure:
+                detail = f"{_cause(failure)}\n\nFree it with: headway force-unlock {info.id}"
+                stuck = Diagnostic(Severity.ERROR, "Error releasing the state lock", detail)
+                raise HeadwayError([*earlier, stuck]) from None
+
+    def write_state(self, data: bytes) -> None:
+        self._confirm_lock(trust=0)
+        self._insist(lambda: self._put_state(data))
+
+    def read_journal(self) -> bytes:
+        there, here = self._get_journal(), self._spare.read_journal()
+        if there and here:
+            raise error(
+                "Cannot read the journal",
+                f"{self.name} has a journal, and an earlier run left another in {self._spare.name}.journal. "
+                "Move that file away until the first is gone, then put it back and run `headway recover`.",
+            )
+        self._has_journal = bool(there)
+        return there or here
+
+    def replace_journal(self, data: bytes) -> str | None:
+        self._confirm_lock(trust=_TRUST_SECONDS)
+        if not self._denied:
+            try:
+                self._insist(lambda: self._put_journal(data))
+                self._has_journal = bool(data)
+            except JournalDenied as denied:
+                if self._has_journal:
+                    # Left behind, it would contradict the states that follow.
+                    detail = (
+                        f"{self.name} has a journal that this run may not change. It needs {denied.grant}."
+                    )
+                    raise error("Cannot write the journal", detail) from None
+                self._denied = denied
+        self._spare.replace_journal(data if self._denied else b"")
+        if not (self._denied and self._denied.grant):
+            return None
+        return (
+            f"The journal of {self.name} stays on this machine, so no other can resume this run. "
+            f"To keep it in the backend, this run needs {self._denied.grant}."
+        )
+
+    def append_journal(self, frame: bytes) -> None:
+        if self._denied:
+            self._spare.append_journal(frame)
+        self._confirm_lock(trust=_TRUST_SECONDS)
+        if not self._denied:
+            self._insist(lambda: self._add_frame(frame))
+
+    def _wait_for_lock(self, info: LockInfo, timeout: float, waiting: Callable[[str], None]) -> None:
+        deadline, announced = time.monotonic() + timeout, ""
+        for pause in _pauses():
+            try:
+                holder = self._acquire(info)
+            except HeadwayError as failure:
+                raise error("Error acquiring the state lock", _cause(failure)) from None
+            if holder is None:
+                return
+            if (left := deadline - time.monotonic()) <= 0:
+                raise error("Error acquiring the state lock", self._held_by(holder))
+            if holder.holder != announced:
+                waiting(announced := holder.holder)
+            time.sleep(min(pause, left))
+
+    def _held_by(self, holder: LockInfo) -> str:
+        advice = " If that run is dead, free its lock with `headway force-unlock`." if holder.id else ""
+        detail = f"Another run is using {self.name}. Wait for it with -lock-timeout.{advice}"
+        return f"{detail}\n\n{holder.table}".strip()
+
+    def _confirm_lock(self, trust: float) -> None:
+        if (info := self._held) and time.monotonic() - self._confirmed_at >= trust:
+            self._insist(lambda: self._confirm(info))
+            self._confirmed_at = time.monotonic()
+
+    def _insist(self, step: Callable[[], None]) -> None:
+        """Nothing new starts while this waits, since its intent cannot be written."""
+        if self._fenced:
+            raise self._fenced
+        for pause in _pauses():
+            try:
+                step()
+            except Fenced as fenced:
+                self._fenced = fenced
+                raise
+            except Unreachable:
+                # One outage gets one allowance, however many writes meet it.
+                self._failing_since = self._failing_since or time.monotonic()
+                if (left := self._failing_since + self._patience - time.monotonic()) <= 0:
+                    raise
+                time.sleep(min(pause, left))
+            else:
+                self._failing_since = None
+                return
+
+
+def _pauses() -> Iterator[float]:
+    pause = 0.05
+    while True:
+        yield pause
+        pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+
+
+def _patience(machine: Machine) -> int:
+    text = machine.environment.get(_PATIENCE) or str(_PATIENCE_SECONDS)
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise error(f"Invalid {_PATIENCE}", "It is a whole number of seconds.")
+    return int(text)
+
+
+def _cause(failure: HeadwayError) -> str:
+    return " ".join(each.detail or each.summary for each in failure.diagnostics)

@@ -1,0 +1,27 @@
+"""Free the state's lock, after its holder has died."""
+
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import open_workspaces
+from headway.diagnostics import error
+
+_QUESTION = """Do you really want to force-unlock?
+  If the run that holds the lock is still alive, another may then work on the same objects.
+  Only 'yes' will be accepted to confirm."""
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    if not options.flag("force") and terminal.ask(_QUESTION) != "yes":
+        raise error("force-unlock cancelled", "The lock was left as it is.")
+    open_workspaces(options, terminal).force_unlock(options.arguments[0])
+    terminal.say(f"{terminal.style.product} state has been successfully unlocked!\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Free the lock on the selected workspace's state. The error about the lock shows its ID.",
+    (Flag("force", "Do not ask."), *VARIABLE_FLAGS),
+    ("LOCK_ID",),
+)

@@ -1,0 +1,1 @@
+"""Keep several states for one configuration."""

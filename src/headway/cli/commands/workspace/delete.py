@@ -1,0 +1,22 @@
+"""Delete a workspace."""
+
+from headway.addresses import quote
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import LOCK_FLAGS, open_workspaces
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    [name] = options.arguments
+    terminal.report(open_workspaces(options, terminal).delete(name, force=options.flag("force")))
+    terminal.say(f"Deleted workspace {quote(name)}!\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Delete a workspace and its state. It must not be selected, and must manage nothing.",
+    (Flag("force", "Delete it even so. Its objects stay, no longer managed."), *LOCK_FLAGS, *VARIABLE_FLAGS),
+    ("NAME",),
+)

@@ -1,0 +1,18 @@
+"""List the workspaces."""
+
+from headway.cli.flags import Command, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import open_workspaces
+from headway.views.style import one_line
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    workspaces = open_workspaces(options, terminal)
+    selected = workspaces.selected
+    lines = (f"{'*' if name == selected else ' '} {one_line(name)}\n" for name in workspaces.names())
+    terminal.say(f"{''.join(lines)}\n")
+    return 0
+
+
+COMMAND = Command(run, "List the backend's workspaces. A star marks the selected one.", VARIABLE_FLAGS)

@@ -1,0 +1,22 @@
+"""Create a workspace, and select it."""
+
+from headway.addresses import quote
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import LOCK_FLAGS, open_workspaces
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    [name] = options.arguments
+    open_workspaces(options, terminal).create(name, options.text("state"))
+    terminal.say(f"Created and switched to workspace {quote(name)}!\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Create a workspace, which has a state of its own, and select it.",
+    (Flag("state", "Start with a copy of this state.", "FILE"), *LOCK_FLAGS, *VARIABLE_FLAGS),
+    ("NAME",),
+)

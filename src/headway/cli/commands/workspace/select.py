@@ -1,0 +1,26 @@
+"""Select a workspace."""
+
+from headway.addresses import quote
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import open_workspaces
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    [name], workspaces = options.arguments, open_workspaces(options, terminal)
+    if options.flag("or-create") and name not in workspaces.names():
+        workspaces.create(name)
+        terminal.say(f"Created and switched to workspace {quote(name)}!\n")
+    else:
+        workspaces.select(name)
+        terminal.say(f"Switched to workspace {quote(name)}.\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Select the workspace that later commands in this directory use. TF_WORKSPACE overrides it.",
+    (Flag("or-create", "Create it if it does not exist."), *VARIABLE_FLAGS),
+    ("NAME",),
+)

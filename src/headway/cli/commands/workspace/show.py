@@ -1,0 +1,14 @@
+"""Show which workspace is selected."""
+
+from headway.cli.flags import Command, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.workspaces import open_workspaces
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    terminal.say(f"{open_workspaces(options, terminal).selected}\n")
+    return 0
+
+
+COMMAND = Command(run, "Print the name of the selected workspace.", VARIABLE_FLAGS)

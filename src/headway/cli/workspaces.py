@@ -1,0 +1,32 @@
+"""What the commands that work on the backend itself share: `init`, `workspace` and `force-unlock`."""
+
+from headway.cli.flags import Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import given_variables
+from headway.events import Event, Listener, WaitingForLock
+from headway.project import Project
+from headway.project.workspaces import Workspaces
+from headway.views import words
+from headway.views.style import one_line
+
+LOCK_FLAGS = (
+    Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
+    Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
+)
+
+
+def open_locking(options: Options, terminal: Terminal, listener: Listener | None = None) -> Project:
+    """A project that says who holds a lock that it waits for. Other events go to `listener`."""
+
+    def hear(event: Event) -> None:
+        if isinstance(event, WaitingForLock):
+            terminal.say(f"{one_line(words.waiting_for_lock(event.holder))}\n")
+        elif listener:
+            listener(event)
+
+    lock = "lock" not in options.flags or options.flag("lock")
+    return Project(options.directory, listener=hear, lock=lock, lock_timeout=options.seconds("lock-timeout"))
+
+
+def open_workspaces(options: Options, terminal: Terminal) -> Workspaces:
+    return Workspaces(open_locking(options, terminal).directory, given_variables(options))

@@ -1,0 +1,112 @@
+"""The workspaces of a working directory's backend, and the lock on the selected one."""
+
+from functools import cached_property
+from pathlib import Path
+
+from headway.addresses import Mode, quote
+from headway.backends.kind import DEFAULT_WORKSPACE, Site
+from headway.backends.selection import (
+    check_workspace_name,
+    select_workspace,
+    selected_workspace,
+    settings_in_force,
+    store_at,
+    workspaces_at,
+)
+from headway.config.load import load_root_module
+from headway.diagnostics import Diagnostic, did_you_mean, error, warning
+from headway.project.backend import declared_backend, early_values, machine_of
+from headway.project.directory import Variables, WorkingDirectory
+from headway.state.file import read_state
+from headway.state.model import State
+
+_LISTED = 10
+
+
+class Workspaces:
+    def __init__(self, directory: WorkingDirectory, variables: Variables = ()) -> None:
+        """`variables` serve the backend block."""
+        self._directory, self._machine, self._variables = directory, machine_of(directory), variables
+
+    @cached_property
+    def _site(self) -> Site:
+        directory = self._directory
+        module, variables = load_root_module(directory.path), early_values(directory, self._variables)
+        return settings_in_force(self._machine, declared_backend(directory, module, variables)).connect(
+            self._machine
+        )
+
+    @property
+    def selected(self) -> str:
+        return selected_workspace(self._machine)
+
+    def names(self) -> list[str]:
+        return workspaces_at(self._site)
+
+    def select(self, name: str) -> None:
+        self._check_free_to_select(name)
+        self._check_exists(name, " Create it with `headway workspace new`, or with -or-create.")
+        select_workspace(self._machine, name)
+
+    def create(self, name: str, state_file: str | Path | None = None) -> None:
+        """Create a workspace, empty or with a copy of a state, and select it."""
+        self._check_free_to_select(name)
+        state = self._read(state_file) if state_file else State()
+        taken = error(f"Workspace {quote(name)} already exists", "Select it with `headway workspace select`.")
+        if name in self.names():
+            raise taken
+        store = store_at(self._site, name, self._machine)
+        with self._directory.locking(store, "workspace-new"):
+            # The list may be out of date by now, or closed to this role.
+            if store.read().lineage:
+                raise taken
+            store.write(state)
+        select_workspace(self._machine, name)
+
+    def delete(self, name: str, *, force: bool = False) -> list[Diagnostic]:
+        """Returns warnings. Without `force`, the workspace must manage nothing."""
+        self._check_exists(name)
+        if name == self.selected:
+            raise error(f"Workspace {quote(name)} is your active workspace", "Select another one first.")
+        if name == DEFAULT_WORKSPACE:
+            raise error("Cannot delete the default workspace", "Every backend has it.")
+        store = store_at(self._site, name, self._machine)
+        with self._directory.locking(store, "workspace-delete"):
+            found = store.inspect()
+            addresses = [
+                *found.state.objects,
+                *found.strays,
+                *(each.address for each in found.state.doubts.values()),
+            ]
+            managed = sorted({str(each) for each in addresses if each.resource.mode is Mode.MANAGED})
+            listed = "".join(f"\n  - {each}" for each in managed[:_LISTED])
+            listed += f"\n  and {len(managed) - _LISTED} more" if len(managed) > _LISTED else ""
+            if managed and not force:
+                detail = f"It still manages these. Destroy them first, or forget them with -force.{listed}"
+                raise error("Workspace is not empty", detail)
+            self._site.delete(name)
+        return (
+            [warning("The workspace was not empty", f"These still exist, unmanaged:{listed}")]
+            if managed
+            else []
+        )
+
+    def force_unlock(self, lock_id: str) -> None:
+        """Free the selected workspace's lock, whose holder is dead."""
+        self._site.open(self.selected).force_unlock(lock_id)
+
+    def _check_exists(self, name: str, way_out: str = "") -> None:
+        if check_workspace_name(name) not in (names := self.names()):
+            detail = f"The backend has no such workspace.{did_you_mean(name, names)}{way_out}"
+            raise error(f"Workspace {quote(name)} doesn't exist", detail)
+
+    def _check_free_to_select(self, name: str) -> None:
+        if (self._machine.environment.get("TF_WORKSPACE") or name) != check_workspace_name(name):
+            detail = f"TF_WORKSPACE selects {quote(self.selected)}. Change or unset it."
+            raise error("The workspace is selected by the environment", detail)
+
+    def _read(self, file: str | Path) -> State:
+        try:
+            return read_state((self._directory.path / file).read_bytes(), str(file))
+        except OSError as fault:
+            raise error("Cannot read the state", f"{file}: {fault.strerror}.") from None
