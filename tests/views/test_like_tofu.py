@@ -156,7 +156,7 @@ def shown(lab: Lab, tmp_path_factory: pytest.TempPathFactory) -> Shown:
 def laid_out(text: str) -> list[str]:
     """The lines of a plan from its first change on, without the prose between them."""
     lines = text[text.index("\n  # ") :].replace(" (current -> planned)", "").splitlines()
-    return [line for line in lines if re.match(r" |[-+]/|Plan:|Changes to|OpenTofu will", line)]
+    return [line for line in lines if re.match(r" (?! +-resume=)|[-+]/|Plan:|Changes to|OpenTofu will", line)]
 
 
 @pytest.mark.parametrize("name", ["create", "change", "destroy"])

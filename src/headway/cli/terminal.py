@@ -33,9 +33,17 @@ class Terminal:
 
     def show_progress(self) -> Progress:
         """A view of events that shares the screen with all else that is said here."""
-        from headway.views.progress import Progress
+        write = partial(_write, sys.stdout)
+        if _can_redraw():
+            from headway.views.live import LiveProgress
 
-        self._progress = Progress(partial(_write, sys.stdout), self.style)
+            self._progress = LiveProgress(
+                write, self.style, partial(os.get_terminal_size, sys.stdout.fileno())
+            )
+        else:
+            from headway.views.progress import Progress
+
+            self._progress = Progress(write, self.style)
         return self._progress
 
     def stream_json(self) -> Stream:
@@ -95,6 +103,15 @@ class Terminal:
             raise error("No answer", "A question was asked, but the input has ended.") from None
         self.say("\n")
         return answer.rstrip("\r")
+
+
+def _can_redraw() -> bool:
+    """A CI job may have a terminal, but it is read as a log. And logs would be written across a table."""
+    given = os.environ.get
+    if sys.stdout is None or not sys.stdout.isatty() or not all(os.get_terminal_size(sys.stdout.fileno())):
+        return False
+    logs = (given("TF_LOG") or given("TF_LOG_PROVIDER")) and not given("TF_LOG_PATH") and os.isatty(2)
+    return not (given("TERM") == "dumb" or given("CI") or given("TF_IN_AUTOMATION") or logs)
 
 
 def _write(stream: TextIO | None, text: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from headway.addresses import Address, ModuleInstance, ProviderAddress, format_module
+from headway.plans.model import Importing
 from headway.values import (
     Keyed,
     ListType,
@@ -74,6 +75,10 @@ def identify(address: Address, provider: ProviderAddress) -> dict[str, Data]:
         fields["index"] = address.key
     fields["provider_name"] = str(provider.source)
     return fields
+
+
+def importing_data(importing: Importing) -> Data:
+    return {"id": importing.id} if importing.identity is None else {"identity": to_data(importing.identity)}
 
 
 def module_tree(resources: Iterable[tuple[ModuleInstance, Data]]) -> Data:

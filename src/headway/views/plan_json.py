@@ -1,13 +1,18 @@
 """A plan for programs, as `show -json PLAN` prints it. Sensitive values are there, and flagged."""
 
-from headway.addresses import format_module
+from headway.addresses import Mode, ProviderSource, format_module
+from headway.config.load import load_snapshot
 from headway.diagnostics import error
 from headway.plans.model import Action, Change, OutputChange, Plan
-from headway.values import Marked, Null, Path, Value, is_known, type_of
+from headway.schema.model import BlockSchema, ProviderSchema, ResourceSchema
+from headway.values import Marked, Path, Value, is_known, type_of
 from headway.values.json import Data, to_data, type_to_data
 from headway.version import LANGUAGE_LEVEL
+from headway.views.checks_json import checks_data
+from headway.views.config_json import configuration_data
 from headway.views.json_values import (
     identify,
+    importing_data,
     is_pending,
     known_part,
     module_tree,
@@ -34,9 +39,11 @@ def _document(plan: Plan) -> dict[str, Data]:
         "resource_changes": list(map(_resource_change, plan.changes)),
         "output_changes": {name: _output_change(change) for name, change in sorted(plan.outputs.items())},
         "prior_state": state_data(prior, plan.schemas) if prior.objects or prior.outputs else None,
+        "configuration": configuration_data(load_snapshot(plan.files), _provider_schemas(plan)),
         "relevant_attributes": [
             {"resource": address.instance, "attribute": _steps(path)} for address, path in plan.relevant
         ],
+        "checks": checks_data(plan.checks),
     }
     return {
         "format_version": "1.2",
@@ -44,8 +51,21 @@ def _document(plan: Plan) -> dict[str, Data]:
         **{name: field for name, field in if_any.items() if field},
         "timestamp": plan.timestamp,
         "applyable": plan.has_changes,
-        "complete": True,
+        "complete": not plan.partial,
         "errored": False,
+    }
+
+
+def _provider_schemas(plan: Plan) -> dict[ProviderSource, ProviderSchema]:
+    """As much of each as the plan has kept."""
+    sources = [*(source for source, _, _ in plan.schemas), *plan.provider_schemas]
+    types: dict[ProviderSource, dict[Mode, dict[str, ResourceSchema]]]
+    types = {source: {mode: {} for mode in Mode} for source in sources}
+    for (source, mode, name), schema in plan.schemas.items():
+        types[source][mode][name] = schema
+    return {
+        source: ProviderSchema(plan.provider_schemas.get(source, BlockSchema()), resources)
+        for source, resources in types.items()
     }
 
 
@@ -68,6 +88,10 @@ def _resource_change(change: Change) -> Data:
     sides["after_sensitive"] = sensitive_shadow(change.after)
     if change.replace_paths:
         sides["replace_paths"] = list(map(_steps, change.replace_paths))
+    if change.importing:
+        sides["importing"] = importing_data(change.importing)
+        if change.importing.generated_config:
+            sides["generated_config"] = change.importing.generated_config
     if_any = {
         "previous_address": change.moved_from and change.moved_from.instance,
         "module_address": format_module(address.module),
@@ -94,7 +118,9 @@ def _planned_values(plan: Plan) -> Data:
         for name, change in sorted(plan.outputs.items())
         if change.action is not Action.DELETE
     }
-    staying = [change for change in plan.changes if not isinstance(change.after, Null)]
+    staying = [
+        change for change in plan.changes if change.action is not Action.DELETE and not change.address.deposed
+    ]
     resources = [(change.address.module, _planned_resource(plan, change)) for change in staying]
     resources.sort(key=lambda resource: resource[1]["address"])
     return ({"outputs": outputs} if outputs else {}) | {"root_module": module_tree(resources)}
@@ -112,6 +138,6 @@ def _planned_resource(plan: Plan, change: Change) -> Data:
     return {
         **identify(change.address, change.provider),
         "schema_version": plan.schemas[change.provider.source, resource.mode, resource.type].version,
-        "values": known_part(change.after),
+        **({} if change.action is Action.FORGET else {"values": known_part(change.after)}),
         "sensitive_values": sensitive_shadow(change.after),
     }

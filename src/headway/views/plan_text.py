@@ -1,13 +1,11 @@
 """A plan for people: what changed outside, what will be done and why, and what becomes of the outputs."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from textwrap import fill
+from textwrap import fill, wrap
 
 from msgspec.structs import replace
 
-from headway.addresses import Mode
-from headway.plans.model import Action, Change, OutputChange, Plan, PlanMode
+from headway.plans.model import Action, Change, OutputChange, Plan, PlanMode, Reason
 from headway.values import Marked
 from headway.views.diff.compare import compare_blocks, compare_values, present
 from headway.views.diff.model import ADD, KEEP, REMOVE, UPDATE, Diff, Scalar, Secret
@@ -15,8 +13,10 @@ from headway.views.diff.pairs import NO_PATHS, path_tree
 from headway.views.diff.text import MARGIN, Layout, attribute_name
 from headway.views.drift import shown_drift
 from headway.views.echoes import hide_echoes
-from headway.views.headings import block_header, change_heading, drift_heading
+from headway.views.headings import Heading, block_header, change_heading, drift_heading
+from headway.views.resuming import Resumptions
 from headway.views.style import Ink, Style, one_line
+from headway.views.totals import Totals, is_shown
 
 WIDTH = 77
 
@@ -27,8 +27,9 @@ _LEGEND = {
     Action.DELETE_THEN_CREATE: ("-/+", "destroy and then create replacement"),
     Action.CREATE_THEN_DELETE: ("+/-", "create replacement and then destroy"),
     Action.READ: (" <=", "read (data resources)"),
+    Action.FORGET: ("  .", "forget"),
 }
-_INKS: dict[str, Ink] = {"+": "green", "~": "yellow", "-": "red", "<": "cyan", "=": "cyan"}
+_INKS: dict[str, Ink] = {"+": "green", "~": "yellow", "-": "red", ".": "red", "<": "cyan", "=": "cyan"}
 
 _NOTHING_TO_DESTROY = ("No objects need to be destroyed.", "The state holds no object that still exists.")
 _NO_CHANGES = {
@@ -76,6 +77,7 @@ class _PlanText:
         self._plan = plan
         self._style = style
         self._layout = Layout(style)
+        self._resumptions = Resumptions(plan)
         self._symbols = {Action.NO_OP: "   "} | {
             action: "".join([style.paint(char, _INKS[char]) if char in _INKS else char for char in symbol])
             for action, (symbol, _) in _LEGEND.items()
@@ -85,7 +87,7 @@ class _PlanText:
         plan = self._plan
         refresh_only = plan.ui_mode is PlanMode.REFRESH_ONLY
         drift = list(shown_drift(plan))
-        changes = [change for change in plan.changes if _is_shown(change)]
+        changes = [change for change in plan.changes if is_shown(change)]
         outputs = self._outputs(plan.outputs)
         if drift:
             yield from self._drift(drift)
@@ -104,19 +106,21 @@ class _PlanText:
             verdict, reason = _NO_CHANGES[plan.ui_mode]
             yield self._style.paint(f"No changes. {verdict}", "bold", "green") + "\n"
             yield _prose(reason)
+        for paragraph in self._resumptions.hint():
+            yield f"{paragraph}\n" if paragraph.startswith(" ") else _prose(paragraph)
 
     def _drift(self, drift: Sequence[Change]) -> Iterator[str]:
         note = f"Note: Objects have changed outside of {self._style.product}"
         yield self._style.paint(note, "bold", "cyan") + "\n"
         yield "These objects are no longer as the state records them:\n"
         for change in drift:
-            yield self._resource(change, *drift_heading(change))
+            yield self._resource(change, drift_heading(change))
 
     def _changes(self, changes: Sequence[Change]) -> Iterator[str]:
         product = self._style.product
-        counts = Counter([change.action for change in changes])
+        actions = {change.action for change in changes}
         legend = [
-            f"{self._symbols[action]} {text}\n" for action, (_, text) in _LEGEND.items() if counts[action]
+            f"{self._symbols[action]} {text}\n" for action, (_, text) in _LEGEND.items() if action in actions
         ]
         if legend:
             yield _prose(
@@ -125,26 +129,30 @@ class _PlanText:
             ) + "".join(legend)
         yield f"{product} will perform the following actions:\n"
         for change in changes:
-            yield self._resource(change, *change_heading(change))
-        added = sum(count for action, count in counts.items() if action.creates)
-        destroyed = sum(count for action, count in counts.items() if action.deletes)
-        totals = f"{added} to add, {counts[Action.UPDATE]} to change, {destroyed} to destroy."
-        yield f"{self._style.paint('Plan:', 'bold')} {totals}\n"
+            yield self._resource(change, change_heading(change, product))
+        yield f"{self._style.paint('Plan:', 'bold')} {Totals.planned(self._plan).to_do()}\n"
 
-    def _resource(self, change: Change, subject: str, outcome: str, remarks: Sequence[str]) -> str:
+    def _resource(self, change: Change, heading: Heading) -> str:
         resource = change.address.resource
         schema = self._plan.schemas[change.provider.source, resource.mode, resource.type]
-        before, after = hide_echoes(resource, change.before, change.after)
+        forgetting = change.action is Action.FORGET
+        before, after = hide_echoes(resource, change.before, change.before if forgetting else change.after)
         forcing = path_tree(change.replace_paths) if change.replace_paths else NO_PATHS
         diff = compare_blocks(present(before), present(after), schema.block, forcing)
-
-        if self._style.color and change.action.deletes:
-            outcome = self._style.paint(outcome, "bold", "red")
-        heading = f"  {self._style.paint(f'# {one_line(subject)}', 'bold')} {outcome}\n"
-        for remark in remarks:
-            heading += f"  # ({one_line(remark)})\n"
+        body = self._layout.block(diff, MARGIN, full=forgetting or change.importing is not None)
         opening = f"{self._symbols[change.action]} {block_header(resource)}"
-        return f"{heading}{opening} {self._layout.block(diff, MARGIN)}\n"
+        return f"{self._heading(change, heading)}{opening} {body}\n"
+
+    def _heading(self, change: Change, heading: Heading) -> str:
+        outcome = one_line(heading.outcome)
+        if change.action.deletes:
+            outcome = self._style.paint(outcome, "bold", "red")
+        remarks = list(map(one_line, heading.remarks))
+        if change.reason is Reason.RESUME:
+            for note in self._resumptions.notes(change):
+                remarks += wrap(one_line(note), WIDTH - 4, subsequent_indent="  ", break_on_hyphens=False)
+        subject = self._style.paint(f"# {one_line(heading.subject)}", "bold")
+        return f"  {subject} {outcome}\n" + "".join([f"  # {remark}\n" for remark in remarks])
 
     def _outputs(self, outputs: Mapping[str, OutputChange]) -> str:
         width = max((len(attribute_name(name)) for name in outputs), default=0)
@@ -153,12 +161,6 @@ class _PlanText:
             for name, change in sorted(outputs.items())
             if change.action is not Action.NO_OP
         )
-
-
-def _is_shown(change: Change) -> bool:
-    if change.action is Action.DELETE and change.address.resource.mode is Mode.DATA:
-        return False  # Forgetting what was read destroys nothing.
-    return change.action is not Action.NO_OP or change.moved_from is not None
 
 
 def _output_diff(change: OutputChange) -> Diff:

@@ -5,6 +5,7 @@ from headway.state.model import State, StoredObject
 from headway.values import Value
 from headway.values.json import Data, to_data
 from headway.version import LANGUAGE_LEVEL
+from headway.views.checks_json import checks_data, stored_checks
 from headway.views.json_values import identify, module_tree, sensitive_shadow
 from headway.views.outputs import outputs_data
 from headway.views.stored import Schemas, stored_values
@@ -18,7 +19,9 @@ def state_data(state: State, schemas: Schemas) -> dict[str, Data]:
         (address.module, _resource(address, stored, value))
         for address, stored, _, value in stored_values(state, schemas)
     )
-    return {"format_version": "1.0", "terraform_version": LANGUAGE_LEVEL, "values": values}
+    data = {"format_version": "1.0", "terraform_version": LANGUAGE_LEVEL, "values": values}
+    checks = checks_data(stored_checks(state))
+    return {**data, "checks": checks} if checks else data
 
 
 def _resource(address: Address, stored: StoredObject, value: Value) -> Data:

@@ -22,10 +22,11 @@ from headway.events import (
 from headway.plans.model import Action, Change, Plan, Reason
 from headway.state.model import StoredOutput
 from headway.values import Marked
-from headway.values.json import Data, dumps, to_data
+from headway.values.json import Data, dumps
 from headway.version import LANGUAGE_LEVEL, VERSION
 from headway.views import words
 from headway.views.diagnostics_json import diagnostic_data
+from headway.views.json_values import importing_data
 from headway.views.outputs import outputs_data
 from headway.views.totals import Totals, is_shown
 from headway.views.watching import LONG_APPLY_SECONDS, Running, Watcher
@@ -212,8 +213,7 @@ def _change(change: Change) -> dict[str, Data]:
     if change.reason:
         data["reason"] = _REASONS.get(change.reason, change.reason.value)
     if importing := change.importing:
-        by_id = importing.identity is None
-        data["importing"] = {"id": importing.id} if by_id else {"identity": to_data(importing.identity)}
+        data["importing"] = importing_data(importing)
         if importing.generated_config:
             data["generated_config"] = importing.generated_config
     return data

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from headway.addresses import quote
+from headway.cli.commands.show import state_in
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import did_you_mean, error, warning
@@ -17,7 +18,8 @@ from headway.views.outputs import outputs_data, render_outputs, render_value
 def run(options: Options, terminal: Terminal) -> int:
     if options.flag("raw") and (options.flag("json") or not options.arguments):
         raise invalid("-raw needs the name of one output, and cannot go with -json.")
-    outputs = Project(options.directory).outputs()
+    path = options.text("state")
+    outputs = state_in(options.directory / path).outputs if path else Project(options.directory).outputs()
     if options.arguments:
         _show_one(options.arguments[0], outputs, options, terminal)
     elif options.flag("json"):
@@ -53,7 +55,11 @@ COMMAND = Command(
     run,
     "Show the outputs that the state holds, or the value of one. Sensitive values are hidden only in the "
     "plain list.",
-    (Flag("json", "Print JSON."), Flag("raw", "Print one string, number or bool just as it is.")),
+    (
+        Flag("json", "Print JSON."),
+        Flag("raw", "Print one string, number or bool just as it is."),
+        Flag("state", "Read this state file, and not the current state.", "FILE"),
+    ),
     ("[NAME]",),
-    refused=("state", "show-sensitive", "var", "var-file"),
+    refused=("show-sensitive", "var", "var-file"),
 )

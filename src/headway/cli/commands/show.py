@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from headway.cli.flags import Command, Flag, Options
+from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import error
 from headway.plans.file import is_plan_file, load_plan
@@ -11,11 +11,14 @@ from headway.state.model import State
 
 
 def run(options: Options, terminal: Terminal) -> int:
-    path = options.directory / options.arguments[0] if options.arguments else None
-    if path and is_plan_file(path):
+    names = [*options.arguments, *options.values("plan")]
+    if len(names) + options.flag("state") > 1:
+        raise invalid("show shows one thing: -state, -plan=FILE or FILE.")
+    path = options.directory / names[0] if names else None
+    if path and (options.values("plan") or is_plan_file(path)):
         _show_plan(path, options, terminal)
     else:
-        _show_state(_state_in(path) if path else None, options, terminal)
+        _show_state(state_in(path) if path else None, options, terminal)
     return 0
 
 
@@ -42,7 +45,7 @@ def _show_state(given: State | None, options: Options, terminal: Terminal) -> No
         terminal.say(render_state(state, schemas, terminal.style))
 
 
-def _state_in(path: Path) -> State:
+def state_in(path: Path) -> State:
     try:
         return read_state(path.read_bytes(), str(path))
     except OSError as fault:
@@ -52,7 +55,11 @@ def _state_in(path: Path) -> State:
 COMMAND = Command(
     run,
     "Show the state, or the saved plan or state in a file.",
-    (Flag("json", "Print JSON, which holds secrets in clear."),),
+    (
+        Flag("json", "Print JSON, which holds secrets in clear."),
+        Flag("state", "Show the current state. This is the default."),
+        Flag("plan", "Show this saved plan.", "FILE"),
+    ),
     ("[FILE]",),
-    refused=("state", "plan", "config", "module", "show-sensitive", "var", "var-file"),
+    refused=("config", "module", "show-sensitive", "var", "var-file"),
 )
