@@ -26,35 +26,19 @@ def inside(*headers_and_item: str) -> str:
     return "".join(f"{header} {{\n" for header in headers) + f"{item}\n" + "}\n" * len(headers)
 
 
-RESOURCE, CALL = 'resource "a" "b"', 'module "m" {\nsource = "./m"\n%s\n}\n-- m/main.tf\n'
+RESOURCE = 'resource "a" "b"'
 REFUSED = [
-    *((name, f"{name} {{}}") for name in ("moved", "removed", "import")),
-    ("check", 'check "a" {}'),
-    ("ephemeral", 'ephemeral "a" "b" {}'),
     ("action", 'action "a" "b" {}'),
-    ("backend", inside("terraform", 'backend "s3" {}')),
     ("cloud", inside("terraform", "cloud {}")),
     ("encryption", inside("terraform", "encryption {}")),
     ("experiments", inside("terraform", "experiments = [a]")),
-    ("for_each", inside('provider "a"', "for_each = {}")),
-    ("ephemeral", inside('variable "a"', "ephemeral = true")),
-    ("deprecated", inside('variable "a"', 'deprecated = "no"')),
-    ("ephemeral", 'output "a" {\nephemeral = true\nvalue = 1\n}'),
-    ("precondition", 'output "a" {\nprecondition {}\nvalue = 1\n}'),
-    ("prevent_destroy", inside(RESOURCE, "lifecycle", "prevent_destroy = true")),
-    ("prevent_destroy", inside(RESOURCE, "lifecycle", "prevent_destroy = var.a")),
-    ("replace_triggered_by", inside(RESOURCE, "lifecycle", "replace_triggered_by = [a.c]")),
-    ("enabled", inside(RESOURCE, "lifecycle", "enabled = false")),
+    ("type", 'output "a" {\ntype = number\nvalue = 1\n}'),
     ("action_trigger", inside(RESOURCE, "lifecycle", "action_trigger {}")),
-    ("postcondition", inside('data "a" "b"', "lifecycle", "postcondition {}")),
     ("connection", inside(RESOURCE, "connection {}")),
     ("connection", inside(RESOURCE, 'provisioner "local-exec"', "connection {}")),
+    ("connection", inside("removed", "from = a.b\nconnection {}")),
     ("remote-exec", inside(RESOURCE, 'provisioner "remote-exec" {}')),
-    ("version", CALL % 'version = "1"'),
-    ("enabled", CALL % "lifecycle { enabled = true }"),
-    ("source", 'module "m" { source = "hashicorp/consul/aws" }'),
-    ("source", 'module "m" { source = "./${var.a}" }'),
-    ("moved", '-- a.tf.json\n{"moved": {"from": "a.b", "to": "a.c"}}'),
+    ("cloud", '-- a.tf.json\n{"terraform": {"cloud": {}}}'),
 ]
 
 
@@ -66,9 +50,9 @@ def test_what_is_not_supported_is_refused_by_name_and_line(load, name, text):
     assert name in found.range.source.text.splitlines()[found.range.line - 1]
 
 
-def test_a_tofu_file_is_refused_since_it_would_replace_its_namesake(load):
-    (found,) = errors(load, "-- main.tofu\n")
-    assert (found.range.source.name, found.summary) == ("main.tofu", "Unsupported feature")
+def test_a_refused_cloud_block_points_to_compare(load):
+    (found,) = errors(load, inside("terraform", "cloud {}"))
+    assert "headway compare" in found.detail
 
 
 def test_all_errors_of_all_files_and_modules_come_together(load):
@@ -79,7 +63,7 @@ def test_all_errors_of_all_files_and_modules_come_together(load):
           defualt   = 1
           sensitive = "perhaps"
         }
-        moved {}
+        removed {}
         module "c" { source = "./c" }
         -- broken.tf
         locals {

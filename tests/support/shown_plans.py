@@ -36,18 +36,18 @@ from headway.views.stored import Schemas
 def schemas_from(shown: Data) -> Schemas:
     """From `providers schema -json`."""
     return {
-        (ProviderSource.parse(source), mode, type): ResourceSchema(_block(each["block"]), each["version"])
+        (ProviderSource.parse(source), mode, type): ResourceSchema(block_from(each["block"]), each["version"])
         for source, provider in shown["provider_schemas"].items()
         for mode, key in ((Mode.MANAGED, "resource_schemas"), (Mode.DATA, "data_source_schemas"))
         for type, each in provider.get(key, {}).items()
     }
 
 
-def _block(data: Data) -> BlockSchema:
+def block_from(data: Data) -> BlockSchema:
     return BlockSchema(
         {name: _attribute(each) for name, each in data.get("attributes", {}).items()},
         {
-            name: Nested(Nesting(each["nesting_mode"]), _block(each["block"]))
+            name: Nested(Nesting(each["nesting_mode"]), block_from(each["block"]))
             for name, each in data.get("block_types", {}).items()
         },
     )
@@ -56,7 +56,7 @@ def _block(data: Data) -> BlockSchema:
 def _attribute(data: Data) -> AttributeSchema:
     flags = {flag: data.get(flag, False) for flag in ("sensitive", "write_only")}
     if inner := data.get("nested_type"):
-        nested = Nested(Nesting(inner["nesting_mode"]), _block(inner))
+        nested = Nested(Nesting(inner["nesting_mode"]), block_from(inner))
         return AttributeSchema(nested.nesting.of(nested.block.type), nested=nested, **flags)
     return AttributeSchema(type_from_data(data["type"]), **flags)
 

@@ -231,6 +231,12 @@ class Module(Struct, frozen=True, eq=False):
             return self.requirements[name].source
         return implied_source(name)
 
+    def provider_needs(self) -> Iterator[tuple[str, str]]:
+        """The local name in each mention of a provider, and the constraint on its version there, if any."""
+        yield from ((name, each.versions) for name, each in self.requirements.items())
+        yield from ((local.name, each.versions) for local, each in self.providers.items())
+        yield from ((each.provider.name, "") for each in self.resources.values())
+
 
 class ModuleNode(Struct, frozen=True, eq=False):
     """A module at one place in the tree."""

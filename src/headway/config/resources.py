@@ -19,7 +19,7 @@ _GRAMMARS = {
     "data": (Mode.DATA, grammar.DATA, grammar.DATA_LIFECYCLE),
     "ephemeral": (Mode.EPHEMERAL, grammar.DATA, grammar.DATA_LIFECYCLE),
 }
-_OTHER_ROOTS = "var local module data ephemeral count each self path terraform tofu".split()  # noqa: SIM905
+_OTHER_ROOTS = "var local module data ephemeral count each self path terraform tofu"
 
 
 def read_resource(blocks: Sequence[Block], problems: Diagnostics) -> ResourceBlock:
@@ -76,7 +76,7 @@ def _triggers(lifecycle: Section) -> Sequence[Expression]:
 def _trigger(expression: Expression) -> Expression:
     summary, steps = "Invalid replace_triggered_by expression", expression.as_indexed() or ()
     named = steps[1:3] if steps and steps[0] == "resource" else steps[:2]
-    if len(named) < 2 or not all(isinstance(each, str) for each in named) or steps[0] in _OTHER_ROOTS:
+    if len(named) < 2 or not all(isinstance(each, str) for each in named) or steps[0] in _OTHER_ROOTS.split():
         detail = (
             "A managed resource, an instance or an attribute is required, such as aws_instance.web.id. "
             "To follow any other value, make it the input of a terraform_data resource and name that."

@@ -97,7 +97,7 @@ class Decoder:
 
     def _read(self, body: Body) -> None:
         schema, problems = self._schema, Diagnostics()
-        kinds = {**schema.blocks, **_attributes_as_blocks(body, schema)}
+        kinds = {**schema.blocks, **attributes_as_blocks(body, schema)}
         content = _content(body, schema, kinds, problems)
         for name, attribute in content.attributes.items():
             self._arguments[name] = _Argument(
@@ -277,7 +277,7 @@ def _constraint(attribute: AttributeSchema) -> Type:
     return attribute.nested.nesting.of(ObjectType(types, optional))
 
 
-def _attributes_as_blocks(body: Body, schema: BlockSchema) -> dict[str, Nested]:
+def attributes_as_blocks(body: Body, schema: BlockSchema) -> dict[str, Nested]:
     """The lists and sets of objects that this body writes as blocks, as the old SDK allows for `ingress`."""
     found = {}
     for name, attribute in schema.attributes.items():
