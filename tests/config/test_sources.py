@@ -133,3 +133,8 @@ def test_a_backends_scope_has_variables_with_their_marks_and_the_workspace(tmp_p
     value = parse_expression(Source("", '"${terraform.workspace}-${upper(var.token)}"')).evaluate(scope)
     assert isinstance(value, Marked)
     assert (value.value, value.marks) == ("dev-T", EPHEMERAL)
+
+
+def test_a_snapshot_loads_even_if_its_state_was_kept_where_we_cannot_reach(tmp_path):
+    config = load_config(write_tree(tmp_path, "terraform {\ncloud {}\n}"), state_given=True)
+    assert load_snapshot(config.files).files == config.files

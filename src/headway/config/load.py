@@ -17,7 +17,7 @@ from headway.config.wiring import Wiring
 from headway.diagnostics import Diagnostics, HeadwayError, error
 
 MAX_DEPTH = 64
-MAX_MODULES = 50_000
+MAX_MODULES = 20_000
 """Places in the tree. The instances of a call with `count` or `for_each` are one place."""
 
 
@@ -49,7 +49,8 @@ def load_root_module(directory: Path) -> Module:
 
 def load_snapshot(files: Mapping[str, str]) -> Config:
     """Load a configuration again from its `Config.files`."""
-    loader = _Loader(Snapshot(files), Recorded(files))
+    # Whatever it says of its state was accepted when the snapshot was taken.
+    loader = _Loader(Snapshot(files), Recorded(files), state_given=True)
     module = loader.root_module(Path())
     return loader.load(module, root_scope(Path(), module, None))
 

@@ -25,7 +25,7 @@ def run(options: Options, terminal: Terminal) -> int:
             terminal.say(f"{each.name}\n")
         if each.changed and diff and (listing or not check):
             terminal.say(_difference(each))
-        if each.after and not (check or diff or listing or write):
+        if not (check or diff or listing or write):
             terminal.say(each.after.removesuffix("\n") + "\n")
     terminal.report(problems)
     return _FAILED if problems.failed else _UNFORMATTED if check and changed else 0
