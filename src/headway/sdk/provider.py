@@ -7,14 +7,27 @@ import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from msgspec import Struct
+
 from headway.sdk.errors import DeclarationError
 from headway.sdk.functions import Function
 from headway.sdk.kinds import Kind
 from headway.sdk.model import Model
 from headway.sdk.resources import DataSource, Ephemeral, Resource
+from headway.sdk.shapes import Shape
 
 S = TypeVar("S", bound=Model)
 C = TypeVar("C")
+
+
+class Declarations(Struct, frozen=True):
+    settings: Shape
+    connect: Callable[[Any], Any]
+    resources: dict[str, Kind]
+    data_sources: dict[str, Kind]
+    ephemerals: dict[str, Kind]
+    functions: dict[str, Function]
+    home: str
 
 
 class Provider:
@@ -32,25 +45,31 @@ class Provider:
     ) -> None:
         if not (isinstance(settings, type) and issubclass(settings, Model)) or settings is Model:
             raise DeclarationError("A provider's settings are a class that derives from Model.")
-        self._settings = settings._shape
-        for name in self._settings.fields.keys() & {"alias", "version", "for_each"}:
+        for name in settings._shape.fields.keys() & {"alias", "version", "for_each"}:
             raise DeclarationError(f"{settings.__name__}.{name}: that name is reserved.")
-        for field in self._settings.descendants():
+        for field in settings._shape.descendants():
             if field.options.computed or field.options.write_only:
                 fault = "a provider's setting is never stored, so it is neither computed nor write-only"
                 raise DeclarationError(f"{settings.__name__}.{field.slot}: {fault}.")
-        self._connect: Callable[[Any], Any] = connect
-        self._resources = {name: Kind(name, each, Resource) for name, each in resources.items()}
-        self._data_sources = {name: Kind(name, each, DataSource) for name, each in data_sources.items()}
-        self._ephemerals = {name: Kind(name, each, Ephemeral) for name, each in ephemeral_resources.items()}
-        self._functions = {each.name: each for each in map(Function, functions)}
-        self._home = _home_of(settings)
+        self._declared = Declarations(
+            settings._shape,
+            connect,
+            {name: Kind(name, each, Resource) for name, each in resources.items()},
+            {name: Kind(name, each, DataSource) for name, each in data_sources.items()},
+            {name: Kind(name, each, Ephemeral) for name, each in ephemeral_resources.items()},
+            {each.name: each for each in map(Function, functions)},
+            _home_of(settings),
+        )
 
     def serve(self) -> None:
         """Be the plugin process that an engine has started, until that ends it."""
-        from headway.sdk.serving import serve_plugin
+        from headway.sdk.rpc.serving import serve_plugin
 
         serve_plugin(self)
+
+
+def declarations(provider: Provider) -> Declarations:
+    return provider._declared
 
 
 def _home_of(settings: type) -> str:

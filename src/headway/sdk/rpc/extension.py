@@ -11,7 +11,8 @@ from grpclib.server import Stream
 
 from headway.protocol import extension_pb2 as pb
 from headway.sdk.call import Call, Link, Reached
-from headway.sdk.service import Service, give_object
+from headway.sdk.rpc.service import Service
+from headway.sdk.rpc.wire import give_object
 from headway.sdk.stored import Private
 
 _Stream: TypeAlias = Stream[pb.FromEngine, pb.FromProvider]
@@ -108,7 +109,7 @@ class _StreamLink(Link):
             token_honoured=call.token_used,
         )
         give_object(
-            self._service.provider._resources[call.type_name], now.state, message.state, message.identity
+            self._service.declared.resources[call.type_name], now.state, message.state, message.identity
         )
         await self._ask(pb.FromProvider(checkpoint=message))
 

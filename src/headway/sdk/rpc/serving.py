@@ -51,7 +51,7 @@ def serve_plugin(provider: Provider) -> None:
     with listening() as listener:
         path, tls, certificate = listener.getsockname(), None, ""
         if client := os.environ.get("PLUGIN_CLIENT_CERT"):
-            from headway.sdk.tls import server_context
+            from headway.sdk.rpc.tls import server_context
 
             tls, certificate = server_context(client, os.path.dirname(path))
         print(handshake(path, certificate), flush=True)
@@ -69,7 +69,7 @@ def serve_attachable(provider: Provider, sources: Iterable[str], announce: Calla
 
 async def _serve(provider: Provider, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
     # The socket already queues connections, so these load while the engine sets up its own side.
-    from headway.sdk.server import allow_many_threads, serve
+    from headway.sdk.rpc.server import allow_many_threads, serve
 
     allow_many_threads()
     await serve(provider, listener, World(), tls)

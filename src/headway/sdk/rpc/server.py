@@ -14,12 +14,13 @@ from grpclib.encoding.proto import ProtoCodec
 from grpclib.server import Server, Stream
 
 from headway.protocol import extension_pb2, tfplugin6_pb2
-from headway.sdk import extension
 from headway.sdk.call import Link, World
-from headway.sdk.provider import Provider
-from headway.sdk.service import Service
+from headway.sdk.provider import Provider, declarations
+from headway.sdk.rpc import extension, general, managed, unmanaged
+from headway.sdk.rpc.service import Service
 
 _EXTENSION = f"/{extension_pb2.DESCRIPTOR.package}.Extension"
+_ANSWERS = general.ANSWERS | managed.ANSWERS | unmanaged.ANSWERS
 _MOST_THREADS = 10_000
 """In effect no limit: a plain handler holds its thread while it waits, and its poll needs another."""
 
@@ -38,7 +39,7 @@ class _Routes:
             f"{_EXTENSION}/Run": Handler(run, stream, extension_pb2.FromEngine, extension_pb2.FromProvider),
             "/plugin.GRPCController/Shutdown": Handler(self._shut_down, unary, empty, empty),
         }
-        for name in tfplugin6_pb2.DESCRIPTOR.services_by_name["Provider"].methods_by_name:
+        for name in _ANSWERS:
             call = getattr(tfplugin6_pb2, name)
             answer = partial(self._answer, name)
             routes[f"/tfplugin6.Provider/{name}"] = Handler(answer, unary, call.Request, call.Response)
@@ -61,7 +62,7 @@ async def serve(
     provider: Provider, listener: socket.socket, world: World, tls: ssl.SSLContext | None = None
 ) -> None:
     """Serve one configuration of the provider, until an engine shuts it down or this is cancelled."""
-    routes = _Routes(Service(provider, world))
+    routes = _Routes(Service(declarations(provider), _ANSWERS, world))
     server = Server([routes], codec=ProtoCodec())
     await server.start(sock=listener, ssl=tls)
     try:

@@ -1,0 +1,75 @@
+"""The calls for data sources, ephemeral resources and functions."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any
+
+from headway.sdk.call import Call, run
+from headway.sdk.codec import decode, encode
+from headway.sdk.errors import Error
+from headway.sdk.matching import expected, respelled
+from headway.sdk.operation import handle
+from headway.sdk.rpc.service import Service
+from headway.sdk.rpc.wire import give, read_into, take, watched
+from headway.sdk.validation import check
+
+
+async def read_data_source(service: Service, call: Call, request: Any, response: Any) -> None:
+    kind, handlers = service.find(service.declared.data_sources, request.type_name)
+    query = expected(kind.shape, take(call, kind.shape, request.config))
+    call.allow(kind.timeout("read", query))
+    give(response.state, kind.shape, await read_into(call, kind, handlers.read, query))
+
+
+async def open_ephemeral_resource(service: Service, call: Call, request: Any, response: Any) -> None:
+    kind, handlers = service.find(service.declared.ephemerals, request.type_name)
+    wanted = expected(kind.shape, take(call, kind.shape, request.config))
+    model = watched(call, kind, decode(kind.shape, wanted))
+    _renew_in(await handle(call, handlers.open, model), response)
+    response.private = os.urandom(16)
+    service.leases[response.private] = model
+    result = respelled(kind.shape, encode(kind.shape, model, kind.model.__name__), wanted)
+    give(response.result, kind.shape, result)
+
+
+async def renew_ephemeral_resource(service: Service, call: Call, request: Any, response: Any) -> None:
+    kind, handlers = service.find(service.declared.ephemerals, request.type_name)
+    response.private = request.private
+    model = watched(call, kind, service.leases[request.private])
+    _renew_in(await handle(call, handlers.renew, model), response)
+
+
+async def close_ephemeral_resource(service: Service, call: Call, request: Any, response: Any) -> None:
+    kind, handlers = service.find(service.declared.ephemerals, request.type_name)
+    await handle(call, handlers.close, watched(call, kind, service.leases.pop(request.private)))
+
+
+async def call_function(service: Service, call: Call, request: Any, response: Any) -> None:
+    if (function := service.declared.functions.get(request.name)) is None:
+        raise Error("Unknown function", f'This provider has no function "{request.name}".')
+    arguments = []
+    for at, (name, shape) in enumerate(function.parameters_for(len(request.arguments))):
+        value = take(call, shape, request.arguments[at])
+        call.complaints.extend(each for each in check(shape, value, (name,)) if not each.warning)
+        if call.failed:
+            response.error.function_argument = at
+            return
+        arguments.append(decode(shape, expected(shape, value)))
+    result = await run(function.function, *arguments)
+    give(response.result, function.returns, encode(function.returns, result, f"{function.name}()"))
+
+
+def _renew_in(seconds: float | None, response: Any) -> None:
+    if seconds is not None:
+        response.renew_at.FromMilliseconds(int((time.time() + seconds) * 1000))
+
+
+ANSWERS = {
+    "ReadDataSource": read_data_source,
+    "OpenEphemeralResource": open_ephemeral_resource,
+    "RenewEphemeralResource": renew_ephemeral_resource,
+    "CloseEphemeralResource": close_ephemeral_resource,
+    "CallFunction": call_function,
+}
