@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from headway.cli.flags import Flag, Options
 from headway.cli.terminal import Terminal
+from headway.cli.variables import given_variables
+from headway.events import Listener
 from headway.project.directory import WorkingDirectory
 from headway.project.state_edits import StateEdits
-from headway.project.state_file import StateFileDirectory
-from headway.views.progress import Progress
+from headway.project.state_file import DirectoryWithState
 
 LOCK_FLAGS = (
     Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
@@ -16,8 +17,8 @@ LOCK_FLAGS = (
 )
 STATE_FLAG = Flag("state", "Use this file, rather than the directory's own state.", "FILE")
 VARIABLE_FLAGS = (
-    Flag("var", "Accepted for scripts: this command needs no variables.", "NAME=VALUE"),
-    Flag("var-file", "Accepted for scripts, like -var.", "FILE"),
+    Flag("var", "Set a variable that the backend block uses. May be repeated.", "NAME=VALUE"),
+    Flag("var-file", "Set such variables from a file. May be repeated.", "FILE"),
 )
 IGNORE_REMOTE_VERSION = Flag(
     "ignore-remote-version", "Accepted for scripts: no backend here has a version of its own."
@@ -32,17 +33,25 @@ EDIT_FLAGS = (
 DRY_RUN = Flag("dry-run", "Only say what would be done.")
 
 
-@contextmanager
-def opened(options: Options, terminal: Terminal, state: str = "state") -> Iterator[WorkingDirectory]:
+def directory_of(
+    options: Options, listener: Listener | None = None, state: str = "state"
+) -> WorkingDirectory:
     """`state` is the flag that may name a state file."""
-    lock, timeout = options.flag("lock"), options.seconds("lock-timeout")
-    with Progress(terminal.say, terminal.style) as progress:
-        if file := options.text(state):
-            yield StateFileDirectory(
-                options.directory, file, listener=progress, lock=lock, lock_timeout=timeout
-            )
-        else:
-            yield WorkingDirectory(options.directory, listener=progress, lock=lock, lock_timeout=timeout)
+    return DirectoryWithState(
+        options.directory,
+        options.text(state),
+        given_variables(options),
+        listener=listener,
+        lock=options.flag("lock"),
+        lock_timeout=options.seconds("lock-timeout"),
+    )
+
+
+@contextmanager
+def opened(options: Options, terminal: Terminal) -> Iterator[WorkingDirectory]:
+    """A directory that says so when it waits for the lock."""
+    with terminal.show_progress() as progress:
+        yield directory_of(options, progress)
 
 
 @contextmanager

@@ -74,8 +74,12 @@ def invalid(detail: str) -> HeadwayError:
     return error("Invalid command-line option", detail)
 
 
+def flags_of(command: Command) -> dict[str, Flag]:
+    return {flag.name: flag for flag in (*command.flags, *_EVERYWHERE)}
+
+
 def parse_flags(name: str, command: Command, words: Sequence[str], directory: Path) -> Options:
-    options = Options(directory, {flag.name: flag for flag in (*command.flags, *_EVERYWHERE)}, [], [])
+    options = Options(directory, flags_of(command), [], [])
     rest = iter(words)
     for word in rest:
         if word == "--":

@@ -7,15 +7,13 @@ from importlib import import_module
 from pathlib import Path
 
 from headway.addresses import quote
+from headway.cli.catalog import ROOT, commands_in
 from headway.cli.flags import Command, parse_flags, usage
 from headway.cli.terminal import Terminal
 from headway.diagnostics import HeadwayError, did_you_mean, error, internal_error, unsupported
 
-_COMMANDS = "headway.cli.commands"
-_OF_THE_PEERS = (
-    "console fmt force-unlock get graph import login logout metadata modules providers query refresh state "
-    "taint test untaint workspace"
-)
+_OF_THE_PEERS = ("env", "login", "logout", "metadata", "modules", "query", "stacks", "state identities")
+_COMPLETION = {"-install-autocomplete": True, "-uninstall-autocomplete": False}
 _HELP = ("help", "-h", "-help", "--help")
 _ALIASES = {"-v": "version", "-version": "version", "--version": "version"}
 
@@ -23,6 +21,10 @@ _ALIASES = {"-v": "version", "-version": "version", "--version": "version"}
 def main(arguments: Sequence[str]) -> int:
     terminal = Terminal(program=Path(arguments[0]).name)
     try:
+        if os.environ.get("COMP_LINE"):
+            return _complete(terminal)
+        if len(arguments) == 2 and (flag := f"-{arguments[1].lstrip('-')}") in _COMPLETION:
+            return _set_up_completion(Path(arguments[0]).absolute(), _COMPLETION[flag], terminal)
         return _dispatch(list(arguments[1:]), terminal)
     except HeadwayError as failure:
         terminal.report(failure.diagnostics)
@@ -31,6 +33,23 @@ def main(arguments: Sequence[str]) -> int:
     except Exception as failure:
         terminal.report(internal_error(failure).diagnostics)
     return 1
+
+
+def _complete(terminal: Terminal) -> int:
+    from headway.cli.completion import completions
+
+    point = os.environ.get("COMP_POINT", "")
+    line = os.environ["COMP_LINE"][: int(point) if point.isdecimal() else None]
+    terminal.say("".join(f"{choice}\n" for choice in completions(line) if choice.isprintable()))
+    return 0
+
+
+def _set_up_completion(program: Path, install: bool, terminal: Terminal) -> int:
+    from headway.cli.completion import set_up
+
+    for path in set_up(program, install=install):
+        terminal.say(f"{'Added completion to' if install else 'Removed completion from'} {path}.\n")
+    return 0
 
 
 def _dispatch(arguments: list[str], terminal: Terminal) -> int:
@@ -42,7 +61,7 @@ def _dispatch(arguments: list[str], terminal: Terminal) -> int:
                 "Invalid -chdir option", f"{quote(given)} is not a directory. Write -chdir=DIRECTORY."
             )
     if not arguments or arguments[0] in _HELP:
-        terminal.say(_overview(_COMMANDS, ""))
+        terminal.say(_overview(ROOT, ""))
         return 0 if arguments else 1
     arguments[0] = _ALIASES.get(arguments[0], arguments[0])
     name, home = _find_command(arguments)
@@ -68,21 +87,14 @@ def _from_environment(name: str) -> list[str]:
         raise error("Invalid command-line option", f"{name} cannot be read: {problem}.") from None
 
 
-def commands_in(package: str) -> dict[str, str]:
-    """Each command of a package, with its module. A command with subcommands is a package itself."""
-    folders = getattr(import_module(package), "__path__", [])
-    names = (entry.stem for folder in folders for entry in sorted(Path(folder).iterdir()))
-    return {name.replace("_", "-"): f"{package}.{name}" for name in names if not name.startswith("_")}
-
-
 def _find_command(arguments: list[str]) -> tuple[str, str]:
     """Take the command's words off the arguments. Returns its name and its module."""
-    words, home = list[str](), _COMMANDS
+    words, home = list[str](), ROOT
     while (known := commands_in(home)) and arguments and not (words and arguments[0].startswith("-")):
         words.append(word := arguments.pop(0))
         if word not in known:
             name = quote(" ".join(words))
-            if " ".join(words) in _OF_THE_PEERS.split():
+            if " ".join(words) in _OF_THE_PEERS:
                 raise unsupported(f"the command {name}")
             hint = did_you_mean(word, known) or " Run `headway -help` for a list."
             raise error("Unknown command", f"headway has no command {name}.{hint}")

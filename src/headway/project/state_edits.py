@@ -154,7 +154,8 @@ class StateEdits:
             if not force:
                 _check_succeeds(pushed, replayed.state)
             carry_journal(store.read_snapshot(), replayed, pushed)
-            store.write(pushed, bump=_hosts(pushed) != _hosts(replayed.state))
+            newer = pushed.serial > replayed.state.serial
+            store.write(pushed, bump=newer or _hosts(pushed) != _hosts(replayed.state))
 
     def _place(self) -> str:
         return os.path.realpath(self._directory.open_store().backend.name)

@@ -1,6 +1,6 @@
 """Bring the state up to date after an interrupted apply."""
 
-from headway.cli.editing import LOCK_FLAGS, STATE_FLAG, opened
+from headway.cli.editing import LOCK_FLAGS, STATE_FLAG, VARIABLE_FLAGS, opened
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import error
@@ -40,5 +40,6 @@ COMMAND = Command(
         ),
         *LOCK_FLAGS,
         STATE_FLAG,
+        *VARIABLE_FLAGS,
     ),
 )

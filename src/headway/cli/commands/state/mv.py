@@ -1,9 +1,7 @@
 """Give objects another address."""
 
-from contextlib import ExitStack
-
 from headway.addresses import quote
-from headway.cli.editing import DRY_RUN, EDIT_FLAGS, editing, opened
+from headway.cli.editing import DRY_RUN, EDIT_FLAGS, directory_of, editing
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
 from headway.project.state_edits import StateEdits
@@ -11,11 +9,10 @@ from headway.project.state_edits import StateEdits
 
 def run(options: Options, terminal: Terminal) -> int:
     (source, destination), dry_run = options.arguments, options.flag("dry-run")
-    with ExitStack() as stack:
-        edits, into = stack.enter_context(editing(options, terminal)), None
-        if options.text("state-out"):
-            other = stack.enter_context(opened(options, terminal, "state-out"))
-            into = StateEdits(other, backup=options.text("backup-out"))
+    into = None
+    if options.text("state-out"):
+        into = StateEdits(directory_of(options, state="state-out"), backup=options.text("backup-out"))
+    with editing(options, terminal) as edits:
         edits.move(source, destination, into=into, dry_run=dry_run)
     terminal.say(f"{'Would move' if dry_run else 'Move'} {quote(source)} to {quote(destination)}\n")
     if not dry_run:

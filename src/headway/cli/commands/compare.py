@@ -1,0 +1,67 @@
+"""Plan with OpenTofu or Terraform too, and compare."""
+
+import os
+
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.planning import MODE_FLAGS, PLAN_FLAGS, RUN_FLAGS, make_plan, plan_mode
+from headway.cli.terminal import Terminal
+from headway.diagnostics import warning
+from headway.plans.model import PlanMode
+from headway.project.comparing import plan_with_both
+from headway.project.peers import find_peer
+from headway.values.json import dumps, loads
+from headway.views.comparison import differences, render_differences
+from headway.views.plan_json import plan_data
+from headway.views.style import one_line
+
+_FOR_BOTH = (
+    "destroy",
+    "refresh-only",
+    "refresh",
+    "replace",
+    "target",
+    "exclude",
+    "var",
+    "var-file",
+    "parallelism",
+)
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    mode, parallelism = plan_mode(options), options.number("parallelism")
+    peer = find_peer(options.directory.absolute(), os.environ, options.text("with"))
+    name = one_line(peer.name)
+    terminal.say(f"Planning with {name} {one_line(peer.version)}, and then with headway...\n")
+    flags = [f"-{flag}={value}" for flag, value in options.given if flag in _FOR_BOTH]
+    plans = plan_with_both(
+        peer, flags, lambda project: make_plan(project, mode, options, terminal), parallelism
+    )
+    ours = loads(dumps(plan_data(plans.ours)))
+    found = differences(plans.theirs, ours, drift=mode is PlanMode.REFRESH_ONLY)
+    terminal.say(render_differences(found, name))
+    if found and plans.state_changed:
+        terminal.report([warning("The state changed meanwhile", "That may explain this. Compare again.")])
+    if found:
+        verdict = f"different: {_counted(len(found), 'difference')}"
+    else:
+        counts = _counted(len(plans.ours.changes), "instance"), _counted(len(plans.ours.outputs), "output")
+        verdict = f"same: {' and '.join(counts)}"
+    terminal.say(f"\n{terminal.style.paint(verdict, 'bold', 'red' if found else 'green')}\n")
+    terminal.say(f"{name} took {plans.their_seconds:.2f} s, and headway {plans.our_seconds:.2f} s.\n")
+    return 2 if found else 0
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+COMMAND = Command(
+    run,
+    "In a directory that OpenTofu or Terraform has initialized, with any backend, plan with that tool and "
+    "with headway, and show where the plans differ. It takes no lock, writes nothing in the directory and "
+    "shows no secret. It exits with 0 for the same, 1 for an error and 2 for different.",
+    (
+        Flag("with", "tofu, terraform or a path. The default is the one that ran init.", "PROGRAM"),
+        *(flag for flag in (*MODE_FLAGS, *PLAN_FLAGS, *RUN_FLAGS) if flag.name in _FOR_BOTH),
+    ),
+)

@@ -1,0 +1,119 @@
+"""Try out expressions against the state."""
+
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+from headway.cli.editing import STATE_FLAG, directory_of
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS, given_variables
+from headway.diagnostics import HeadwayError, Source, error
+from headway.engine.inspection import Inspection
+from headway.hcl import Expression, parse_expression
+from headway.project import Project
+from headway.project.inspecting import inspecting
+from headway.values import Value, plain, type_of
+from headway.views.outputs import render_value
+from headway.views.types import render_type
+
+_HELP = """\
+Type an expression, such as aws_instance.web.id or cidrsubnet(var.range, 8, 2), to see its value.
+One with an open bracket or heredoc goes on in the next line. type(EXPRESSION) shows its type.
+Ctrl-C drops the expression that you are typing. To leave, type exit or press Ctrl-D.
+"""
+_ALWAYS_PARSED = 50
+"""Lines. A longer expression is parsed again only when its brackets seem to balance."""
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    variables, project = given_variables(options), Project(options.directory)
+    project.directory = directory_of(options)
+    plan = project.plan(variables=variables) if options.flag("plan") else None
+    with inspecting(project.directory, variables, plan) as inspection:
+        terminal.report(inspection.problems)
+        if terminal.is_interactive:
+            _converse(inspection, terminal)
+        else:
+            while _answer(_piped_line, inspection, terminal):
+                pass
+    return 0
+
+
+def _converse(inspection: Inspection, terminal: Terminal) -> None:
+    import_module("readline")  # With it loaded, `input` has line editing and history.
+    while True:
+        try:
+            if not _answer(_typed_line, inspection, terminal):
+                return
+        except HeadwayError as failure:
+            terminal.report(failure.diagnostics)
+        except KeyboardInterrupt:
+            terminal.say("\n")
+
+
+def _typed_line(prompt: str) -> str:
+    try:
+        return f"{input(prompt)}\n"
+    except EOFError:
+        return ""
+
+
+def _piped_line(_prompt: str) -> str:
+    try:
+        return sys.stdin.buffer.readline().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise error("Invalid character encoding", "The input is not UTF-8 text.") from None
+
+
+def _answer(read_line: Callable[[str], str], inspection: Inspection, terminal: Terminal) -> bool:
+    """Deal with one entry, and say whether more may come."""
+    line = read_line("> ")
+    if not line or line.strip() == "exit":
+        return False
+    if line.strip() == "help":
+        terminal.say(_HELP)
+    elif line.strip():
+        terminal.say(f"{_result(_whole_expression(line, read_line), inspection)}\n")
+    return True
+
+
+def _whole_expression(line: str, read_line: Callable[[str], str]) -> Expression:
+    lines, depth = list[str](), 0
+    while True:
+        lines.append(line)
+        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        if not line or depth <= 0 or len(lines) < _ALWAYS_PARSED:
+            try:
+                return parse_expression(Source("<console-input>", "".join(lines).rstrip("\n") + "\n"))
+            except HeadwayError as failure:
+                summary = failure.diagnostics[0].summary
+                if not line or not summary.startswith("Unclosed") or summary == "Unclosed string":
+                    raise
+        line = read_line(". ")
+
+
+def _result(expression: Expression, inspection: Inspection) -> str:
+    match expression.as_call():
+        case "type", [argument]:
+            return render_type(type_of(plain(_evaluable(argument, inspection))))
+    return render_value(_evaluable(expression, inspection))
+
+
+def _evaluable(expression: Expression, inspection: Inspection) -> Value:
+    for name, range in expression.calls():
+        if name == "type":
+            raise error("Invalid use of type function", "It takes one argument, and must stand alone.", range)
+    return inspection.evaluate(expression)
+
+
+COMMAND = Command(
+    run,
+    "Read expressions from the terminal or the input, and print their values in the root module. What the "
+    "state does not have yet is unknown, and sensitive values are hidden. Nothing is changed.",
+    (
+        Flag("plan", "Make a plan first, and use the values that it expects."),
+        *VARIABLE_FLAGS,
+        STATE_FLAG,
+    ),
+)

@@ -1,0 +1,155 @@
+"""Evaluating any expression in the root module, against a state or against what a plan expects.
+
+No object is read or planned, and whatever fails elsewhere in the configuration is merely unknown.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from types import MappingProxyType
+from typing import TypeAlias
+
+from headway.addresses import Address, Key, ModuleInstance, ModulePath, Resource, format_module
+from headway.config.model import Config
+from headway.diagnostics import Diagnostic, Diagnostics
+from headway.engine.evaluation import concerning, evaluate
+from headway.engine.graph import Graph
+from headway.engine.graph_builder import build_graph
+from headway.engine.jobs import Skipped
+from headway.engine.nodes import (
+    BlockNode,
+    CallNode,
+    LocalNode,
+    Node,
+    OutputNode,
+    ValidationNode,
+    VariableNode,
+)
+from headway.engine.objects import stored_value
+from headway.engine.pool import ProviderPool
+from headway.engine.references import Reference, parse_reference
+from headway.engine.repetition import expand
+from headway.engine.scope import Frame, Surroundings, root_frame
+from headway.engine.upgrading import upgrade_state
+from headway.hcl import ChildScope, Expression, Function, Traversal
+from headway.plans.model import Plan
+from headway.state.model import State
+from headway.values import UNKNOWN, Null, Unknown, Value
+
+_Objects: TypeAlias = Mapping[tuple[ModuleInstance, Resource], Mapping[Key, Value]]
+
+
+class Inspection:
+    """The root module's scope. A provider's function can be called for as long as its pool is open."""
+
+    def __init__(self, root: Frame, problems: Iterable[Diagnostic]) -> None:
+        self._root = root
+        self.problems = list(problems)
+        """What failed elsewhere in the configuration."""
+        self.variables: Mapping[str, Value] = root.variables
+        self.outputs: Mapping[str, Value] = {
+            name: root.outputs.get(name, UNKNOWN) for name in root.node.module.outputs
+        }
+
+    def evaluate(self, expression: Expression, names: Mapping[str, Value] = MappingProxyType({})) -> Value:
+        """`names` adds roots such as `output` and `run`, or hides one such as `var`."""
+        return expression.evaluate(ChildScope(self, names))
+
+    def resolve(self, traversal: Traversal) -> tuple[Value, int]:
+        reference = parse_reference(traversal, self._root.node, ())
+        return self._root.value_of(reference), reference.used
+
+    def function(self, name: str) -> Function | None:
+        return self._root.function(name)
+
+    def function_names(self) -> Iterable[str]:
+        return self._root.function_names()
+
+
+async def inspect(
+    config: Config,
+    subject: State | Plan,
+    variables: Mapping[str, Value],
+    surroundings: Surroundings,
+    pool: ProviderPool,
+) -> Inspection:
+    """`variables` are final, with their marks. One that is missing is unknown."""
+    plan, state = (subject, subject.prior_state) if isinstance(subject, Plan) else (None, subject)
+    problems = _Tolerated()
+    graph = build_graph(config, await pool.load_schemas(), {}, problems)
+    timestamp = plan.timestamp if plan else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    root = root_frame(graph, surroundings, state, timestamp, applying=plan is None)
+    root.references = _SoundReferences(graph.references)
+    root.variables.update({name: variables.get(name, UNKNOWN) for name in config.root.module.variables})
+    values = await _stored_values(graph, state, pool)
+    if plan:
+        values |= {change.address: change.after for change in plan.changes}
+    walk = _Walk(root, _by_block(values))
+    for node in graph.nodes:
+        for frame in walk.frames[node.module.path]:
+            with problems.gathering(), suppress(Skipped), concerning(format_module(frame.address)):
+                walk.visit(node, frame)
+    return Inspection(root, problems)
+
+
+class _Tolerated(Diagnostics):
+    def raise_errors(self) -> None:
+        """The graph is built all the same, without the blocks and references that are wrong."""
+
+
+class _SoundReferences(dict[Traversal, Reference]):
+    def __missing__(self, traversal: Traversal) -> Reference:
+        raise Skipped
+
+
+async def _stored_values(graph: Graph, state: State, pool: ProviderPool) -> dict[Address, Value]:
+    current = State(objects={at: each for at, each in state.objects.items() if at.block in graph.blocks})
+    await upgrade_state(current, pool)
+    values = {at: stored_value(each, graph.blocks[at.block].schema) for at, each in current.objects.items()}
+    return {at: UNKNOWN if value is None else value for at, value in values.items()}
+
+
+def _by_block(values: Mapping[Address, Value]) -> _Objects:
+    objects: dict[tuple[ModuleInstance, Resource], dict[Key, Value]] = defaultdict(dict)
+    for address, value in values.items():
+        if not address.deposed and not isinstance(value, Null):
+            objects[address.module, address.resource][address.key] = value
+    return objects
+
+
+class _Walk:
+    def __init__(self, root: Frame, objects: _Objects) -> None:
+        self.frames: dict[ModulePath, list[Frame]] = defaultdict(list, {(): [root]})
+        self._objects = objects
+
+    def visit(self, node: Node, frame: Frame) -> None:
+        """What a failure leaves behind reads as unknown."""
+        match node:
+            case BlockNode():
+                self._block(node, frame)
+            case CallNode():
+                self._call(node, frame)
+            case LocalNode():
+                frame.locals[node.local.name] = UNKNOWN
+            case VariableNode():
+                frame.variables.setdefault(node.variable.name, UNKNOWN)
+        if isinstance(node, LocalNode | OutputNode | VariableNode | ValidationNode):
+            evaluate(node, frame)
+
+    def _block(self, node: BlockNode, frame: Frame) -> None:
+        resource = node.block.address
+        if instances := self._objects.get((frame.address, resource)):
+            frame.set_instances(resource, instances)
+        elif (wanted := expand(node.block.repetition, frame)) == {}:
+            frame.set_instances(resource, {})
+        elif wanted and None in wanted:
+            frame.set_instances(resource, {None: Unknown(node.schema.block.type)})
+
+    def _call(self, node: CallNode, frame: Frame) -> None:
+        if (instances := expand(node.call.repetition, frame)) is not None:
+            frame.children[node.call.name] = {}
+            for key, each_value in instances.items():
+                child = frame.add_child(node.call.name, key)
+                child.each_value = each_value
+                self.frames[child.node.path].append(child)

@@ -1,0 +1,86 @@
+"""Planning one directory with a peer and with headway, with no lock and no write."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from headway.backends import Store
+from headway.diagnostics import HeadwayError, error, warning
+from headway.plans.model import Plan
+from headway.project.directory import WorkingDirectory
+from headway.project.peers import Peer
+from headway.project.project import Project
+from headway.values.json import Data, loads
+
+
+class Plans(Struct, frozen=True):
+    theirs: Data
+    """The peer's JSON plan, secrets and all."""
+    their_seconds: float
+    ours: Plan
+    our_seconds: float
+    state_changed: bool
+    """Someone wrote the state meanwhile, so the two may have started from different ones."""
+
+
+def plan_with_both(
+    peer: Peer, flags: Sequence[str], plan: Callable[[Project], Plan], parallelism: int | None = None
+) -> Plans:
+    """`flags` are for the peer's plan, and `plan` asks the same of headway."""
+    workspace, state = peer.ask("workspace show").decode().strip(), peer.ask("state pull")
+    with TemporaryDirectory(prefix="headway-compare-") as folder:
+        file, started = Path(folder, "plan"), time.monotonic()
+        peer.ask("plan", *flags, "-json", "-input=false", "-lock=false", f"-out={file}")
+        their_seconds = time.monotonic() - started
+        theirs = loads(peer.ask("show", "-json", str(file)))
+    project, started = Project(peer.directory), time.monotonic()
+    project.directory = _BorrowedDirectory(peer, workspace, state, parallelism)
+    try:
+        ours = plan(project)
+    except HeadwayError as failure:
+        note = warning(f"{peer.name} made a plan here, and headway could not")
+        raise HeadwayError([note, *failure.diagnostics]) from None
+    our_seconds = time.monotonic() - started
+    return Plans(theirs, their_seconds, ours, our_seconds, peer.ask("state pull") != state)
+
+
+class _BorrowedDirectory(WorkingDirectory):
+    """A peer's directory with a copy of its state, so that where that is kept does not matter."""
+
+    state_given = True
+
+    def __init__(self, peer: Peer, workspace: str, state: bytes, parallelism: int | None) -> None:
+        environment = {**peer.environment, "TF_WORKSPACE": workspace}
+        super().__init__(peer.directory, environment=environment, parallelism=parallelism, lock=False)
+        backend = _Copy(f"The state that {peer.name} pulled", state.strip())
+        self._store = Store(backend, self.path, workspace=workspace)
+
+    def open_store(self) -> Store:
+        return self._store
+
+
+class _Copy:
+    """A backend in memory, which can only be read."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self._data = name, data
+
+    def lock(
+        self, operation: str, timeout: float, waiting: Callable[[str], None]
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def read_state(self) -> bytes:
+        return self._data
+
+    def read_journal(self) -> bytes:
+        return b""
+
+    def _refuse(self, *_: object, **__: object) -> None:
+        raise error("Cannot write the state", f"{self.name} is a copy, for comparing plans.")
+
+    force_unlock = write_state = replace_journal = append_journal = _refuse
