@@ -49,15 +49,15 @@ def decode(shape: Shape, value: Value) -> Any:
         return {key: decode(shape.element, each) for key, each in value.entries.items()}
     if shape.element and isinstance(value, Sequential):
         return shape.python(decode(shape.element, each) for each in value.items)
-    plain = _decode_any(value)
+    plain = decode_any(value)
     return float(plain) if shape.python is float and plain is not None else plain
 
 
-def _decode_any(value: Value) -> Any:
+def decode_any(value: Value) -> Any:
     if isinstance(value, Keyed):
-        return {key: _decode_any(each) for key, each in value.entries.items()}
+        return {key: decode_any(each) for key, each in value.entries.items()}
     if isinstance(value, Sequential):
-        return [_decode_any(each) for each in value.items]
+        return [decode_any(each) for each in value.items]
     if isinstance(value, Null):
         return None
     return float(value) if isinstance(value, Fraction) else value

@@ -7,15 +7,17 @@ import sys
 from functools import cache
 from itertools import pairwise
 
+from headway.sdk.steps import PENDING
+
 
 def description(thing: object) -> str:
     """Its own docstring, never an inherited one."""
     return inspect.cleandoc(thing.__doc__ or "")
 
 
-def attribute_descriptions(model: type) -> dict[str, str]:
+def field_descriptions(model: type) -> dict[str, str]:
     """Python drops these strings, so they come from the source. Without that there are none."""
-    found: dict[str, str] = {}
+    found = {PENDING: "The steps that a failed create or update has left for the next apply."}
     for each in reversed(model.__mro__):
         file = getattr(sys.modules.get(each.__module__), "__file__", None)
         if file and "_shape" in vars(each):

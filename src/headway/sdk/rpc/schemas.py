@@ -5,19 +5,17 @@ from __future__ import annotations
 from headway.protocol import tfplugin6_pb2 as pb
 from headway.protocol.schemas import schema_to_message
 from headway.schema.model import AttributeSchema, BlockSchema, Nested, Nesting, ResourceSchema
-from headway.sdk.docstrings import attribute_descriptions, description
+from headway.sdk.docstrings import description, field_descriptions
 from headway.sdk.functions import Function
 from headway.sdk.kinds import Kind
 from headway.sdk.shapes import Field, Shape
-from headway.sdk.steps import PENDING
 from headway.values.json import dumps, type_to_data
 
 _NESTINGS = {list: Nesting.LIST, set: Nesting.SET, dict: Nesting.MAP}
-_PENDING = "The steps that a failed create or update has left for the next apply."
 
 
 def block_schema(record: Shape, about: str = "") -> BlockSchema:
-    texts = {PENDING: _PENDING} | attribute_descriptions(record.python)
+    texts = field_descriptions(record.python)
     attributes, blocks = {}, {}
     for name, field in record.fields.items():
         text = texts.get(field.slot, "")
@@ -69,7 +67,7 @@ def identity_schema(kind: Kind) -> pb.ResourceIdentitySchema:
             type=_type(field.shape),
             required_for_import=field.default is None,
             optional_for_import=field.default is not None,
-            description=attribute_descriptions(kind.model).get(field.slot, ""),
+            description=field_descriptions(kind.model).get(field.slot, ""),
         )
     return schema
 

@@ -1,0 +1,1 @@
+"""Write, install and package a provider in Python."""

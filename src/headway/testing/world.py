@@ -1,0 +1,75 @@
+"""The world of a provider under test: a clock that need not take its time, and steps that fail on demand."""
+
+import asyncio
+import heapq
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from msgspec import Struct
+
+from headway.sdk.call import World
+from headway.sdk.errors import Error
+
+_SETTLE = 0.001
+"""Real seconds before the clock jumps, in which operations that run together all get to their sleep."""
+
+
+class Fault(Struct, frozen=True):
+    type: str
+    step: str
+    when: Literal["before", "after"]
+    """After a step, its work is done but nobody knows: as when a response is lost."""
+
+    def __str__(self) -> str:
+        return f"{self.when} {self.type}.{self.step}"
+
+
+class StagedWorld(World):
+    def __init__(self, *, virtual_clock: bool) -> None:
+        self.fault: Fault | None = None
+        """It strikes once."""
+        self.finished: list[tuple[str, str]] = []
+        """The type and name of each step that has run to its end."""
+        self._virtual, self._now, self._start = virtual_clock, 0.0, super().now()
+        self._sleepers: list[tuple[float, int, asyncio.Future[None]]] = []
+        self._order = itertools.count()
+        self._ticking = False
+
+    def now(self) -> float:
+        return self._now if self._virtual else super().now() - self._start
+
+    async def sleep(self, seconds: float) -> None:
+        if not self._virtual:
+            await super().sleep(seconds)
+            return
+        woken = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._sleepers, (self._now + max(seconds, 0), next(self._order), woken))
+        self._wind()
+        await woken
+
+    def _wind(self) -> None:
+        if self._sleepers and not self._ticking:
+            self._ticking = True
+            asyncio.get_running_loop().call_later(_SETTLE, self._tick)
+
+    def _tick(self) -> None:
+        when, _, woken = heapq.heappop(self._sleepers)
+        if not woken.done():
+            self._now = when
+            woken.set_result(None)
+        self._ticking = False
+        self._wind()
+
+    @contextmanager
+    def step(self, type: str, name: str) -> Iterator[None]:
+        self._strike(Fault(type, name, "before"))
+        yield
+        self.finished.append((type, name))
+        self._strike(Fault(type, name, "after"))
+
+    def _strike(self, here: Fault) -> None:
+        if here == self.fault:
+            self.fault = None
+            raise Error("Injected failure", f"The test made it fail {here}.")
