@@ -5,13 +5,14 @@ import zipfile
 import pytest
 
 from headway.addresses import ProviderSource
-from headway.install import find_installed, install_providers, record_modules
+from headway.config.load import load_config
+from headway.install import find_installed, install_providers
+from headway.install.modules import ModuleInstaller
 from headway.install.packages import PLATFORM
 from tests.support.peers import run_peer
 
 NULL = ProviderSource.parse("hashicorp/null")
 NEEDS = {NULL: ["< 9, ~> 3.1, >=3", "!= 3.0.1, ~>3"]}
-MODULES = [((), "", "."), (("a",), "./a/", "a"), (("a", "b"), "../a/./b", "a/b"), (("c",), "./a/b", "a/b")]
 FILES = {
     "main.tf": 'module "a" { source = "./a/" }\nmodule "c" { source = "./a/b" }',
     "a/main.tf": 'module "b" { source = "../a/./b" }\n%s',
@@ -29,7 +30,7 @@ def work(tmp_path):
 
 
 def our_init(work, environment, needs=NEEDS, **options):
-    record_modules(work, environment, MODULES)
+    ModuleInstaller(work, environment).record(load_config(work))
     return install_providers(work, needs, environment, **options)
 
 
@@ -88,8 +89,6 @@ def test_a_module_in_a_parent_folder_is_recorded_as_tofu_expects(lab, tmp_path):
     (root / "main.tf").write_text("".join(f'module "{k}" {{ source = "{v}" }}\n' for k, v in sources.items()))
     for folder in (tmp_path, root.parent):
         (folder / "main.tf").write_text('resource "terraform_data" "x" {}')
-    record_modules(
-        root, lab.environment, [((name,), source, root / source) for name, source in sources.items()]
-    )
+    ModuleInstaller(root, lab.environment).record(load_config(root))
     for peer in (lab.tofu, lab.terraform):
         assert "4 to add" in run_peer(peer, "plan", root, lab.environment)

@@ -100,6 +100,8 @@ def _check(search: Search, entry: Locked, hasher: Hasher) -> Checked:
         if package.path.is_dir():
             found = {hasher.of_folder(package.path)}
         else:
-            found = {content_hashes(package.path, f"The archive from {package.origin}")[0]}
+            unpacked, packed = content_hashes(package.path, f"The archive from {package.origin}")
+            # Where no `zh:` is signed, the peers know an archive only by their own form of `h1:`.
+            found = {unpacked, packed} if package.signer is None else {unpacked}
     hashes = package.vouched | found
     return Checked(replace(entry, hashes=hashes), search.platform, package.signer, not hashes <= entry.hashes)

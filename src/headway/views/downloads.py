@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Downloads:
-    """A listener. Bars are drawn only while bytes are arriving, which leaves git free to ask for a password."""
+    """A listener. Bars are drawn only while bytes arrive, which leaves git free to ask for a password."""
 
     def __init__(self, write: Callable[[str], object], style: Style, terminal: bool) -> None:
         self._write, self._style, self._terminal = write, style, terminal

@@ -13,6 +13,7 @@ from headway.diagnostics import error
 from headway.install.urls import shown
 
 _AT_AWS = r"(?:(.+)\.)?s3(?:[.-](?:dualstack\.)?([a-z0-9-]+))?\.amazonaws\.com(?:\.cn)?"
+_FILES = {"config_file": "AWS_CONFIG_FILE", "credentials_file": "AWS_SHARED_CREDENTIALS_FILE"}
 
 
 class Location(Struct, frozen=True):
@@ -79,18 +80,23 @@ def _connect(place: Location, environment: Mapping[str, str]) -> Any:
     """boto3 reads the process's own environment, so what ours says is handed to it."""
     import boto3
     import botocore.session
+    from botocore.credentials import EnvProvider
 
-    core, options = botocore.session.Session(), place.options
-    files = {"config_file": "AWS_CONFIG_FILE", "credentials_file": "AWS_SHARED_CREDENTIALS_FILE"}
-    for setting, variable in files.items():
+    options = place.options
+    # Keys in the environment win over a profile that only the environment names.
+    usual = None if environment.get("AWS_ACCESS_KEY_ID") else environment.get("AWS_PROFILE")
+    session = botocore.session.Session(profile=options.get("aws_profile") or usual or None)
+    for setting, variable in _FILES.items():
         if variable in environment:
-            core.set_config_variable(setting, environment[variable])
+            session.set_config_variable(setting, environment[variable])
     if "aws_access_key_id" in options:
-        keys = [options.get(f"aws_access_{name}") for name in ("key_id", "key_secret", "token")]
-    else:
-        names = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-        keys = [None if "aws_profile" in options else environment.get(name) for name in names]
-    profile = options.get("aws_profile") or environment.get("AWS_PROFILE")
-    session = boto3.Session(*keys, botocore_session=core, profile_name=profile)
+        secret, token = options.get("aws_access_key_secret", ""), options.get("aws_access_token")
+        session.set_credentials(options["aws_access_key_id"], secret, token)
+    chain = session.get_component("credential_provider")
+    chain.providers = [EnvProvider(environment) if each.METHOD == "env" else each for each in chain.providers]
+    if environment.get("AWS_EC2_METADATA_DISABLED", "").lower() == "true":
+        chain.remove("iam-role")
     endpoint = place.endpoint or environment.get("AWS_ENDPOINT_URL_S3") or environment.get("AWS_ENDPOINT_URL")
-    return session.client("s3", place.region or "us-east-1", endpoint_url=endpoint)
+    return boto3.Session(botocore_session=session).client(
+        "s3", place.region or "us-east-1", endpoint_url=endpoint
+    )

@@ -79,7 +79,7 @@ def parse_remote(text: str, range: Range | None = None) -> RemoteModule:
     package, subdirectory = _split(text, range)
     forced = re.match(r"([A-Za-z0-9]+)::", package)
     address, mark, query = package[forced.end() if forced else 0 :].partition("?")
-    if re.search(r"[\x00-\x1f\x7f]", package) or not (found := _expand(address, mark + query)):
+    if re.search(r"[\x00-\x1f\x7f]|%00", package) or not (found := _expand(address, mark + query)):
         raise _invalid(
             "This is not a registry address (NAMESPACE/NAME/SYSTEM), a URL, or a path that starts with "
             '"./" or "../".',

@@ -48,12 +48,13 @@ class NetworkMirror(Struct, frozen=True):
         found, name = archives[self.platform], download_name(source, version, self.platform)
         url, archive = resolve(reply.url, found.url), scratch / "package.zip"
         self.services.web.download(url, archive, name, retries=self.retries)
-        listed, own = set(found.hashes or ()), archive_hash(archive)
-        if listed and own not in listed and listed.isdisjoint(content_hashes(archive, shown(url))):
+        listed = set(found.hashes or ())
+        matching = listed & {archive_hash(archive)} or listed & set(content_hashes(archive, shown(url)))
+        if listed and not matching:
             why = f"the archive at {shown(url)} has none of the checksums that the mirror lists"
             raise error("Failed to verify a provider", f"{name} was not installed: {why}.")
         others = (each for build in archives.values() for each in build.hashes or () if self.trusted)
-        return Package(source, version, archive, str(self), frozenset({*others, *(listed & {own})}))
+        return Package(source, version, archive, str(self), frozenset({*others, *matching}))
 
     def _listed(self, source: ProviderSource) -> dict[Version, str]:
         reply = self._ask(source, "index")

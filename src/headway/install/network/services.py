@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from threading import Event
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -13,7 +12,7 @@ from headway.events import Listener
 from headway.install.cli_config import CliConfig
 from headway.install.hcl1 import Section
 from headway.install.network.credentials import Credentials, canonical, token_variable
-from headway.install.network.web import Reply, Web, resolve
+from headway.install.network.web import Reply, Web, host_of, resolve
 from headway.install.urls import shown
 
 T = TypeVar("T")
@@ -61,7 +60,7 @@ class Services:
         """Nothing if it is not found. Each address is asked once in a run."""
         if not url.startswith("https://"):
             raise error("Insecure registry", f"{shown(url)} is not an HTTPS address.")
-        host = urlsplit(url).netloc.rpartition("@")[2]
+        host = host_of(url)
         token = self._credentials.token(host)
         if url not in self._replies:
             self._replies[url] = self.web.get(url, token and f"Bearer {token}")

@@ -50,6 +50,14 @@ def resolve(base: str, reference: str) -> str:
         raise _failure(base, "the answer holds a malformed address.") from None
 
 
+def host_of(url: str) -> str:
+    """The host and port that a request would go to. Other parsers read some odd addresses otherwise."""
+    try:
+        return urllib3.util.parse_url(url).netloc or ""
+    except ValueError:
+        raise _failure(url, "the address is malformed.") from None
+
+
 class Web:
     """Safe to share between threads. Once `stopped` is set, downloads give up."""
 

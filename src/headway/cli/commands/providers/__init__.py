@@ -1,0 +1,23 @@
+"""Show which providers are needed, or describe, lock or mirror them."""
+
+from headway.cli.dependencies import open_dependencies
+from headway.cli.flags import Command, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+from headway.views.provider_tree import render_providers
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    with open_dependencies(options, terminal) as dependencies:
+        required = dependencies.requirements()
+    terminal.say(render_providers(required.config, required.stored, required.spelled))
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Show the tree of modules with the providers that each requires, and those that the state requires. "
+    "See also `providers schema`, `providers lock` and `providers mirror`.",
+    VARIABLE_FLAGS,
+    refused=("test-directory",),
+)

@@ -1,0 +1,38 @@
+"""Record providers' checksums for several platforms."""
+
+from headway.cli.dependencies import PLATFORM_FLAG, open_dependencies, package_name
+from headway.cli.flags import Command, Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
+
+
+def run(options: Options, terminal: Terminal) -> int:
+    with open_dependencies(options, terminal) as dependencies:
+        report = dependencies.lock(
+            options.arguments,
+            platforms=options.values("platform"),
+            folder=options.text("fs-mirror"),
+            url=options.text("net-mirror"),
+        )
+    for each in report.checked:
+        name = package_name(each.entry.source, each.entry.version, each.platform, each.signer)
+        terminal.say(f"- {name}: {'new checksums' if each.is_new else 'already recorded'}\n")
+    terminal.report(report.warnings)
+    result = "has been updated" if report.lock_file_changed else "needed no change"
+    terminal.say(f"\nSuccess! The lock file {result}.\n")
+    return 0
+
+
+COMMAND = Command(
+    run,
+    "Download the providers from their registries, whatever mirrors are configured, and add their checksums "
+    "to .terraform.lock.hcl. Nothing is installed. Name providers to do it for only those.",
+    (
+        PLATFORM_FLAG,
+        Flag("fs-mirror", "Take the packages from this filesystem mirror instead.", "DIRECTORY"),
+        Flag("net-mirror", "Take the packages from this network mirror instead.", "URL"),
+        *VARIABLE_FLAGS,
+    ),
+    ("[PROVIDER...]",),
+    refused=("enable-plugin-cache", "test-directory"),
+)

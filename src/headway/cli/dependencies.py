@@ -1,0 +1,26 @@
+"""What `get` and the `providers` commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from headway.addresses import ProviderSource
+from headway.cli.flags import Flag, Options
+from headway.cli.terminal import Terminal
+from headway.cli.variables import given_variables
+from headway.project.dependencies import Dependencies
+from headway.project.directory import WorkingDirectory
+from headway.values.versions import Version
+from headway.views.downloads import Downloads
+
+PLATFORM_FLAG = Flag("platform", "A platform to do it for, rather than this one. May be repeated.", "OS_ARCH")
+
+
+@contextmanager
+def open_dependencies(options: Options, terminal: Terminal) -> Iterator[Dependencies]:
+    with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
+        yield Dependencies(WorkingDirectory(options.directory, listener=downloads), given_variables(options))
+
+
+def package_name(source: ProviderSource, version: Version, platform: str, signer: str | None) -> str:
+    return f"{source.short} {version} for {platform}" + (f" (signed, key ID {signer})" if signer else "")

@@ -1,0 +1,161 @@
+"""A directory's modules and providers, outside `init`: get, list, describe, lock and mirror them."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from re import fullmatch
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from headway.addresses import BUILTIN_PROVIDER, ProviderSource, quote
+from headway.config.load import load_config
+from headway.config.model import Config
+from headway.config.sources import Locator
+from headway.diagnostics import Diagnostic, HeadwayError, error
+from headway.engine.session import Session
+from headway.install import Needs
+from headway.install.cli_config import Method
+from headway.install.installed import requirements
+from headway.install.lock_file import read_lock_file
+from headway.install.locking import LockReport, lock_providers
+from headway.install.mirroring import MirrorReport, mirror_providers
+from headway.install.modules import ModuleInstaller, installed_modules
+from headway.install.packages import PLATFORM
+from headway.project.backend import early_values, open_store
+from headway.project.directory import Variables, WorkingDirectory, providers_needed
+from headway.schema.model import ProviderFunction, ProviderSchema
+from headway.state.model import State
+
+Described: TypeAlias = dict[ProviderSource, tuple[ProviderSchema, Mapping[str, ProviderFunction]]]
+
+
+class Requirements(Struct, frozen=True):
+    config: Config
+    stored: Sequence[ProviderSource]
+    """The providers of the objects in the state."""
+    spelled: Mapping[ProviderSource, ProviderSource]
+    """Each provider that has to be installed, with the host that this directory uses for it."""
+
+
+class Dependencies(Struct, frozen=True):
+    directory: WorkingDirectory
+    variables: Variables = ()
+    """For the modules whose source or version is computed."""
+
+    def get_modules(self, *, update: bool = False) -> Sequence[Diagnostic]:
+        """Install the modules that are missing, or with `update` all of them. Returns warnings."""
+        path, environment = self.directory.path, self.directory.environment
+        installer = ModuleInstaller(path, environment, upgrade=update, listener=self.directory.listener)
+        config = self._load(installer)
+        installer.record(config)
+        return config.warnings
+
+    def requirements(self) -> Requirements:
+        state = self._state(config := self._load())
+        found = requirements(providers_needed(config, state), read_lock_file(self.directory.path))
+        return Requirements(
+            config, list(providers_needed(None, state)), {source: source for source, _ in found}
+        )
+
+    def schemas(self) -> Described:
+        """The schema and the functions of each provider that the configuration or the state needs."""
+        required = self.requirements()
+        needs, spelled = (
+            dict.fromkeys(required.stored, ()) | dict(required.config.provider_versions),
+            required.spelled,
+        )
+        with closing(Session()) as session:
+
+            async def describe(_: object) -> Described:
+                schemas = await session.pool.load_schemas()
+                return {
+                    spelled.get(source, source): (
+                        schemas[source],
+                        await session.pool.any_of(source).functions(),
+                    )
+                    for source in needs
+                }
+
+            self.directory.offer_providers(session, needs)
+            return self.directory.run(session, describe)
+
+    def lock(
+        self,
+        providers: Sequence[str] = (),
+        *,
+        platforms: Sequence[str] = (),
+        folder: str | None = None,
+        url: str | None = None,
+    ) -> LockReport:
+        """Record checksums from the registries, or else from the mirror in a `folder` or at a `url`."""
+        method, needs = Method("direct"), self._configured()
+        if folder and url:
+            raise error(
+                "Incompatible options", "Checksums come from one mirror: a folder or a URL, not both."
+            )
+        if folder or url:
+            path = self.directory.path / folder if folder else None
+            method = Method("filesystem_mirror" if folder else "network_mirror", path, url=url or "")
+        chosen = {_required(text, needs) for text in providers}
+        return lock_providers(
+            self.directory.path,
+            {source: versions for source, versions in needs.items() if source in chosen or not chosen},
+            self.directory.environment,
+            platforms=_checked(platforms),
+            method=method,
+            listener=self.directory.listener,
+        )
+
+    def mirror(
+        self, target: str | Path, *, platforms: Sequence[str] = (), locked: bool = True
+    ) -> MirrorReport:
+        """Copy the providers from their registries: the versions in the lock file, or else the newest."""
+        return mirror_providers(
+            self.directory.path,
+            self._configured(),
+            self.directory.environment,
+            self.directory.path / target,
+            platforms=_checked(platforms),
+            locked=locked,
+            listener=self.directory.listener,
+        )
+
+    def _configured(self) -> Needs:
+        """It needs no backend. But where no lock file says which peer's registry is in use, the state may."""
+        config, stored = self._load(), list[ProviderSource]()
+        if not read_lock_file(self.directory.path).entries:
+            with suppress(HeadwayError):
+                stored = list(providers_needed(None, self._state(config)))
+        needs = config.provider_versions
+        return {source: needs[source] for source in (*stored, *needs) if source in needs}
+
+    def _state(self, config: Config) -> State:
+        return open_store(self.directory, config, early_values(self.directory, self.variables)).read()
+
+    def _load(self, locate: Locator | None = None) -> Config:
+        return load_config(
+            self.directory.path,
+            variables=early_values(self.directory, self.variables),
+            locate=locate or installed_modules(self.directory.path, self.directory.environment),
+            workspace=self.directory.surroundings.workspace,
+        )
+
+
+def _required(text: str, needs: Needs) -> ProviderSource:
+    try:
+        source = ProviderSource.parse(text)
+    except ValueError as fault:
+        raise error("Invalid provider argument", f"{quote(text)} names no provider: {fault}.") from None
+    if source not in needs or source == BUILTIN_PROVIDER:
+        raise error("Invalid provider argument", f"This directory does not need to install {source.short}.")
+    return source
+
+
+def _checked(platforms: Sequence[str]) -> list[str]:
+    for platform in platforms:
+        if not fullmatch("[a-z0-9]+_[a-z0-9]+", platform):
+            raise error(
+                "Invalid target platform", f"{quote(platform)} is not written OS_ARCH, like linux_amd64."
+            )
+    return list(dict.fromkeys(platforms)) or [PLATFORM]
