@@ -37,6 +37,8 @@ class PluginProvider(RemoteProvider):
             environment = {**environment, **quiet_settings(source, rule.level if rule else None)}
         listener = inference.hear if inference else None
         self._process = PluginProcess(executable, source, directory, environment, arguments, listener)
+        if inference:
+            inference.catch_up = self._process.stderr.catch_up
         super().__init__(Link(self._process, remembered), inference)
 
     @property

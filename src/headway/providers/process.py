@@ -54,7 +54,7 @@ class PluginProcess:
             raise self._failed_to_start(_why_it_cannot_run(fault, self._executable)) from None
         threading.Thread(target=self._drain_stdout, daemon=True).start()
         assert self._child.stderr
-        self._stderr = StderrReader(self._child.stderr, listener, self._log)
+        self.stderr = StderrReader(self._child.stderr, listener, self._log)
 
     def _spawn(self, arguments: Sequence[str], directory: Path, environment: Mapping[str, str]) -> None:
         self._scratch = _private_directory(environment)
@@ -123,7 +123,7 @@ class PluginProcess:
         except subprocess.TimeoutExpired:
             return False
         self.kill()
-        self._stderr.finish()
+        self.stderr.finish()
         return True
 
     def crash(self) -> HeadwayError:
@@ -146,7 +146,7 @@ class PluginProcess:
                     self._stray_socket.unlink()
                 self._stray_socket = None
         if self._log:
-            self._stderr.finish()
+            self.stderr.finish()
 
     def _ending(self) -> str:
         if self._group.wanted_terminal:
@@ -156,7 +156,7 @@ class PluginProcess:
         )
 
     def _trace(self) -> str:
-        return panic_trace(self._stderr.tail())
+        return panic_trace(self.stderr.tail())
 
     def _failed_to_start(self, cause: str, more: str = "") -> HeadwayError:
         detail = f"Could not start {self.source.short} from {self._executable}: {cause}.\n\n{more}"

@@ -1,5 +1,7 @@
 """Reading a provider's stderr, which holds secrets in clear, and blocks the provider unless it is read."""
 
+import os
+import select
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -9,6 +11,7 @@ from headway.providers.logs import ProviderLog
 
 Listener = Callable[[Sequence[bytes]], None]
 
+_PIPE_BYTES = 1 << 16
 _KEPT_BYTES = 1 << 20
 _MAX_LINE = 8 << 20
 
@@ -20,8 +23,12 @@ class StderrReader:
         self._listeners = [each for each in (listener, log and log.hear) if each]
         self._log = log
         self._tail: deque[bytes] = deque()
+        self._kept = 0
         self._partial = bytearray()
-        self._thread = threading.Thread(target=self._drain, args=[pipe], daemon=True)
+        self._pipe = pipe
+        os.set_blocking(pipe.fileno(), False)
+        self._reading = threading.Lock()
+        self._thread = threading.Thread(target=self._drain, daemon=True)
         self._thread.start()
 
     def tail(self) -> str:
@@ -32,19 +39,32 @@ class StderrReader:
         """Wait for the last words of a process that has ended. What it started may still hold the pipe."""
         self._thread.join(1)
 
-    def _drain(self, pipe: IO[bytes]) -> None:
-        kept = 0
-        with pipe:
-            while chunk := pipe.read(65536):
-                self._tail.append(chunk)
-                kept += len(chunk)
-                while kept > _KEPT_BYTES:
-                    kept -= len(self._tail.popleft())
+    def catch_up(self) -> bool:
+        """Hand over, in the caller's thread, all that has been written so far. False once it has ended."""
+        with self._reading:
+            chunk = b"" if self._pipe.closed else self._pipe.read(_PIPE_BYTES)
+            if chunk:
+                self._keep(chunk)
                 if self._listeners:
                     self._split(chunk)
+            return chunk != b""
+
+    def _drain(self) -> None:
+        readable = select.poll()
+        readable.register(self._pipe, select.POLLIN)
+        while readable.poll() and self.catch_up():
+            pass
+        with self._reading:
+            self._pipe.close()
         self._split(b"\n")
         if self._log:
             self._log.close()
+
+    def _keep(self, chunk: bytes) -> None:
+        self._tail.append(chunk)
+        self._kept += len(chunk)
+        while self._kept > _KEPT_BYTES:
+            self._kept -= len(self._tail.popleft())
 
     def _split(self, chunk: bytes) -> None:
         first, *rest = chunk.split(b"\n")

@@ -103,10 +103,8 @@ async def test_thirty_reads_at_once_each_get_their_own_refusal(lab, tmp_path, as
                 *(ask(aws, str(n), each) for n, each in zip(statuses, channels, strict=True))
             )
     for status, channel in zip(statuses, channels, strict=True):
-        # The last line of the log may be overtaken by the answer, and is then dropped.
         expected = ["calling SSM/GetParameter", f"HTTP {status} from SSM/GetParameter"]
-        assert channel is None or channel.messages in (expected, expected[:1])
-    assert sum(len(each.messages) == 2 for each in channels if each) > 13
+        assert channel is None or channel.messages == expected
     assert sum("headway-op/" in each for each in agents) == (27 if ask is refresh_parameter else 0)
 
 
@@ -116,10 +114,11 @@ async def test_throttling_shows_as_retries_and_no_body_or_header_does(lab, tmp_p
         async with started(lab.provider("aws"), tmp_path, environment) as aws:
             await configure(aws, **OFFLINE)
             accepted(await read_parameter(aws, "hunter2", channel))
-    assert [(each.phase, each.message, each.attempt, each.source) for each in channel.statuses[:3]] == [
+    assert [(each.phase, each.message, each.attempt, each.source) for each in channel.statuses] == [
         ("waiting", "calling SSM/GetParameter", None, "inferred"),
         ("waiting", "HTTP 400 from SSM/GetParameter", None, "inferred"),
         ("retrying", "retrying SSM/GetParameter after HTTP 400", 2, "inferred"),
+        ("waiting", "called SSM/GetParameter", None, "inferred"),
     ]
     assert "hunter2" not in str(channel.statuses)
 
@@ -134,7 +133,7 @@ async def test_throttling_shows_as_retries_and_no_body_or_header_does(lab, tmp_p
 )
 async def test_the_tag_follows_a_modules_own_agent_unless_it_is_turned_off(lab, tmp_path, settings, ending):
     channel = Recorder()
-    with cloud(lab.environment | settings, lambda _: time.sleep(0.1) or 403) as (environment, agents):
+    with cloud(lab.environment | settings, lambda _: 403) as (environment, agents):
         async with started(lab.provider("aws"), tmp_path, environment) as aws:
             await configure(aws, **OFFLINE)
             await refresh_parameter(

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 
@@ -36,10 +36,14 @@ class _Watch:
 class Inference:
     """For one process. `hear` is called by the thread that reads its logs, and all else in the event loop."""
 
+    catch_up: Callable[[], object] | None = None
+    """Makes it `hear` all that has been logged. A call's answer may overtake its last lines otherwise."""
+
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
         self._reader = RecordReader(rule)
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._heard: deque[Record] = deque()
         self._logs_arrivals = False
         self._tags = map(str, count(1))
         self._by_tag: dict[str, _Watch] = {}
@@ -50,8 +54,9 @@ class Inference:
         records = self._reader.read(lines)
         self._logs_arrivals = self._logs_arrivals or any(not record.api_call for record in records)
         if records and self._loop:
+            self._heard.extend(records)
             with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self._attribute, records)
+                self._loop.call_soon_threadsafe(self._attribute)
 
     @asynccontextmanager
     async def watching(
@@ -67,6 +72,9 @@ class Inference:
                 self._by_tag[tag] = watch
                 meta = self._tagged(schema.empty if isinstance(meta, Null) else meta, tag)
             yield meta
+            if self.catch_up:
+                self.catch_up()
+                self._attribute()
         finally:
             watch.channel = None
             self._by_tag.pop(tag, None)
@@ -83,8 +91,9 @@ class Inference:
         own = given.items if isinstance(given, List) else ()
         return Object({**meta.entries, name: List(STRING, [*own, f"headway-op/{tag}"])})
 
-    def _attribute(self, records: Sequence[Record]) -> None:
-        for record in records:
+    def _attribute(self) -> None:
+        while self._heard:
+            record = self._heard.popleft()
             if not record.api_call:
                 self._bind(gate.arrived() if (gate := self._gates.get(record.kind)) else None, record)
                 continue
