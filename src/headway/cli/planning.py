@@ -1,11 +1,12 @@
 """What `plan`, `apply`, `destroy` and `refresh` share: their flags, and making a plan."""
 
 import os
-from functools import partial
+import re
+from collections.abc import Callable
 
 from headway.cli.flags import Flag, Options, invalid
 from headway.cli.terminal import Terminal
-from headway.config.inputs import Assignment, VariableFile
+from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.config.model import Variable
 from headway.diagnostics import error
 from headway.events import Listener
@@ -22,30 +23,31 @@ MODE_FLAGS = (
     ),
     Flag("resume-all", "Keep and finish every object whose create or provisioner failed."),
 )
-PLAN_FLAGS = (
-    Flag("refresh", "Trust the state, and do not look for changes made outside.", default=True),
-    Flag("var", "Set a variable. May be repeated.", "NAME=VALUE"),
-    Flag("var-file", "Set variables from a file. May be repeated.", "FILE"),
+REFRESH = Flag("refresh", "Trust the state, and do not look for changes made outside.", default=True)
+TARGET_FLAGS = (
+    Flag("target", "Keep to this resource or module, and what it needs. May be repeated.", "ADDRESS"),
+    Flag("target-file", "Like -target, with one address to a line. # begins a comment.", "FILE"),
+    Flag("exclude", "Leave out this resource or module, and what needs it. May be repeated.", "ADDRESS"),
+    Flag("exclude-file", "Like -exclude, with one address to a line. # begins a comment.", "FILE"),
 )
+PLAN_FLAGS = (REFRESH, *TARGET_FLAGS, *VARIABLE_FLAGS)
 RUN_FLAGS = (
-    Flag("json", "Print each event as a line of JSON. This turns input off."),
-    Flag("compact-warnings", "Show only the summary of each warning, unless there is an error too."),
     Flag("input", "Fail where a question would be asked.", default=True),
     Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
     Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
     Flag("parallelism", "How many operations may run at once. The default is 10.", "N"),
 )
 REFUSED = (
-    *("target", "target-file", "exclude", "exclude-file", "generate-config-out", "show-sensitive"),
-    *(
-        "state",
-        "state-out",
-        "backup",
-        "consolidate-warnings",
-        "consolidate-errors",
-        "concise",
-    ),
+    "backup",
+    "concise",
+    "consolidate-errors",
+    "consolidate-warnings",
+    "show-sensitive",
+    "state",
+    "state-out",
 )
+
+_UP_TO_A_COMMENT = re.compile(r'(?:[^"#]|"(?:[^"\\]|\\.)*"?)*')
 
 
 def open_project(options: Options, listener: Listener) -> Project:
@@ -79,23 +81,37 @@ def plan_mode(options: Options, *, destroy: bool = False) -> PlanMode:
 def make_plan(project: Project, mode: PlanMode, options: Options, terminal: Terminal) -> Plan:
     return project.plan(
         mode=mode,
-        variables=[_variable(flag, value) for flag, value in options.given if flag in ("var", "var-file")],
+        variables=given_variables(options),
         replace=options.values("replace"),
         resume=options.values("resume"),
         resume_all=options.flag("resume-all"),
-        ask=partial(_ask, terminal) if may_ask(options) and terminal.is_interactive else None,
+        targets=_addresses("target", options),
+        excludes=_addresses("exclude", options),
+        generate_config=bool(options.text("generate-config-out")),
+        ask=asker(options, terminal),
     )
 
 
-def _variable(flag: str, value: str) -> Assignment | VariableFile:
-    if flag == "var-file":
-        return VariableFile(value)
-    name, has_value, text = value.partition("=")
-    if not has_value:
-        raise invalid("-var takes a name, an equals sign and a value: -var NAME=VALUE.")
-    return Assignment(name, text)
+def _addresses(flag: str, options: Options) -> list[str]:
+    addresses = options.values(flag)
+    for name in options.values(f"{flag}-file"):
+        try:
+            text = (options.directory / name).read_bytes().decode("utf-8-sig")
+        except (OSError, UnicodeError) as fault:
+            reason = fault.strerror if isinstance(fault, OSError) else "it is not UTF-8 text"
+            raise error("Cannot read the file", f"-{flag}-file={name}: {reason}.") from None
+        lines = (_UP_TO_A_COMMENT.findall(line)[0].strip() for line in text.split("\n"))
+        addresses += filter(None, lines)
+    if flag == "target" and options.values("target-file") and not addresses:
+        raise invalid("-target-file lists no address, and no targets would mean everything.")
+    return addresses
 
 
-def _ask(terminal: Terminal, variable: Variable) -> str:
-    description = "".join(f"\n  {visible(line)}" for line in variable.description.splitlines())
-    return terminal.ask(f"var.{variable.name}{description}", secret=variable.sensitive)
+def asker(options: Options, terminal: Terminal) -> Callable[[Variable], str] | None:
+    def ask(variable: Variable) -> str:
+        description = "".join(f"\n  {visible(line)}" for line in variable.description.splitlines())
+        return terminal.ask(
+            f"var.{variable.name}{description}", secret=variable.sensitive or variable.ephemeral
+        )
+
+    return ask if may_ask(options) and terminal.is_interactive else None

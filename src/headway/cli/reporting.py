@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
-from headway.cli.flags import Options
+from headway.cli.flags import Flag, Options
 from headway.cli.terminal import Terminal
 from headway.plans.model import Plan
 from headway.state.model import StoredOutput
@@ -16,6 +16,11 @@ from headway.views.totals import Totals
 
 if TYPE_CHECKING:
     from headway.views.stream import Stream
+
+REPORT_FLAGS = (
+    Flag("json", "Print each event as a line of JSON. This turns input off."),
+    Flag("compact-warnings", "Show only the summary of each warning, unless there is an error too."),
+)
 
 
 class TextReport:

@@ -78,7 +78,9 @@ def identify(address: Address, provider: ProviderAddress) -> dict[str, Data]:
 
 
 def importing_data(importing: Importing) -> Data:
-    return {"id": importing.id} if importing.identity is None else {"identity": to_data(importing.identity)}
+    if importing.id is None and importing.identity is not None:
+        return {"identity": to_data(importing.identity)}
+    return {"id": importing.id}
 
 
 def module_tree(resources: Iterable[tuple[ModuleInstance, Data]]) -> Data:

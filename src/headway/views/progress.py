@@ -89,7 +89,7 @@ class Progress(Watcher):
 
 
 def _summary(running: Running) -> str:
-    return one_line(running.status.summary) if running.status else ""
+    return one_line(words.status_line(running.status)) if running.status else ""
 
 
 def _chain(chain: LongestChain) -> str:

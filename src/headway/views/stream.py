@@ -123,7 +123,7 @@ class Stream(Watcher):
             case StatusChanged():
                 status = {name: field for name, field in asdict(event.status).items() if field is not None}
                 hook = {"action": event.activity.value, "status": status}
-                self._hook("resource_status", event.address, event.status.summary, hook)
+                self._hook("resource_status", event.address, words.status_line(event.status), hook)
             case ProvisionerOutput():
                 hook = {"provisioner": event.provisioner, "output": event.line}
                 self._hook("provision_progress", event.address, f"({event.provisioner}): {event.line}", hook)

@@ -1,6 +1,6 @@
 """The table of running operations, laid out to fit a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from io import StringIO
 from os import terminal_size
@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.table import Table
+from rich.segment import Segments
 from rich.text import Text
 
 from headway.views import words
@@ -18,7 +18,7 @@ from headway.views.style import Style, one_line
 from headway.views.watching import Running
 
 MOST_ROWS = 20
-_ROOMY_COLUMNS = 100
+_ROOMY_COLUMNS, _WIDEST = 90, 160
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
 
@@ -31,19 +31,22 @@ class Tally(Struct, frozen=True):
 
 def render_table(running: Sequence[Running], tally: Tally, size: terminal_size, style: Style) -> list[str]:
     """At most half the screen's lines, each narrower than the screen."""
-    width = max(size.columns - 1, 1)
+    width = min(max(size.columns - 1, 1), _WIDEST)
     shown = _most_telling(running, max(min(size.lines // 2 - 2, MOST_ROWS), 1))
-    console = _console(width, style.color)
+    lines = [*(_rows(shown, width) if shown else ()), _totals(tally, len(running), len(shown))]
+    for line in lines:
+        line.truncate(width, overflow="ellipsis")
+    console = _console(style.color)
     with console.capture() as capture:
-        if shown:
-            console.print(_rows(shown, width))
-        console.print(_totals(tally, len(running), len(shown)), no_wrap=True, overflow="ellipsis")
-    return capture.get().splitlines()
+        console.print(Segments(Text("\n").join(lines).render(console)), crop=False)
+    return capture.get().split("\n")
 
 
 @lru_cache(maxsize=1)
-def _console(width: int, color: bool) -> Console:
-    return Console(file=StringIO(), width=width, height=MOST_ROWS, color_system="standard" if color else None)
+def _console(color: bool) -> Console:
+    return Console(
+        file=StringIO(), width=_WIDEST, height=MOST_ROWS, color_system="standard" if color else None
+    )
 
 
 def _most_telling(running: Sequence[Running], room: int) -> Sequence[Running]:
@@ -54,48 +57,44 @@ def _most_telling(running: Sequence[Running], room: int) -> Sequence[Running]:
     return sorted(ranked[:room], key=lambda each: each.since)
 
 
-def _rows(shown: Sequence[Running], width: int) -> Table:
-    bar_width = 14 if width >= _ROOMY_COLUMNS else 6
-    addresses = [one_line(str(each.start.address)) for each in shown]
-    actions = [each.start.provisioner or each.start.activity for each in shown]
-    gauges = [_gauge(each, bar_width) for each in shown]
-    times = [words.duration(int(each.seconds)) for each in shown]
-    action_width, gauge_width = max(map(len, actions)), max(map(len, gauges))
-    time_width = max(3, *map(len, times))
-    shared = max(width - action_width - gauge_width - time_width - 4, 2)
-    statuses = list(map(_status, shown))
-    # The status keeps what it needs, up to three fifths of the room.
-    for_status = min(max(1, *map(cell_len, statuses)), shared * 3 // 5)
-    address_width = min(max(map(cell_len, addresses)), shared - for_status)
+def _rows(shown: Sequence[Running], width: int) -> Iterator[Text]:
+    """Cells are fitted one by one, since a `rich.table.Table` takes several times as long for each frame."""
+    cells = [_cells(each, bar_width=14 if width >= _ROOMY_COLUMNS else 5) for each in shown]
+    address, action, gauge, status, time = (
+        max(c.cell_len for c in column) for column in zip(*cells, strict=True)
+    )
+    shared = max(width - action - gauge - time - 4, 2)
+    # The status keeps what it needs, up to half of the room.
+    address = min(address, shared - min(max(status, 1), shared // 2))
+    for row in cells:
+        row[0].plain = _shortened(row[0].plain, address)
+        for cell, room in zip(row, (address, action, gauge, shared - address), strict=False):
+            cell.truncate(room, overflow="ellipsis", pad=True)
+        row[-1].pad_left(time - len(row[-1]))
+        yield Text(" ").join(row)
 
-    table = Table.grid(padding=(0, 1, 0, 0))
-    for column in (address_width, action_width, gauge_width, shared - address_width):
-        table.add_column(width=column, no_wrap=True, overflow="ellipsis")
-    table.add_column(width=time_width, no_wrap=True, justify="right")
-    for each, address, action, gauge, status, time in zip(
-        shown, addresses, actions, gauges, statuses, times, strict=True
-    ):
-        retries = each.status is not None and each.status.phase == "retrying"
-        table.add_row(
-            Text(_shortened(address, address_width), "bold"),
-            Text(action),
-            gauge,
-            Text(status, "yellow" if retries else ""),
-            Text(time, "dim"),
-        )
-    return table
+
+def _cells(running: Running, bar_width: int) -> list[Text]:
+    start, retries = running.start, running.status is not None and running.status.phase == "retrying"
+    return [
+        Text(one_line(str(start.address)), "bold"),
+        Text(start.provisioner or start.activity),
+        _gauge(running, bar_width),
+        Text(_status(running), "yellow" if retries else ""),
+        Text(words.duration(int(running.seconds)).rjust(3), "bright_black"),
+    ]
 
 
 def _status(running: Running) -> str:
     """The gauge has the percentage."""
-    return one_line(replace(running.status, percent=None).summary) if running.status else ""
+    return one_line(words.status_line(replace(running.status, percent=None))) if running.status else ""
 
 
 def _gauge(running: Running, width: int) -> Text:
     if running.status is None or (percent := running.status.percent) is None:
         return Text(_SPINNER[int(monotonic() * 10) % len(_SPINNER)], "cyan")
     full = int(width * percent / 100)
-    return Text.assemble(("━" * full, "green"), ("─" * (width - full), "dim"), f"{percent:4.0f}%")
+    return Text.assemble(("━" * full, "green"), ("─" * (width - full), "bright_black"), f"{percent:4.0f}%")
 
 
 def _shortened(address: str, width: int) -> str:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from headway.events import Activity, Failed, Finished, Started
+from headway.events import Activity, Failed, Finished, Started, Status
 
 
 class Words(Struct, frozen=True):
@@ -44,6 +44,13 @@ def ended(event: Finished | Failed) -> str:
 
 def end_label(event: Finished | Failed) -> tuple[str, str] | None:
     return event.label if isinstance(event, Finished) and event.activity is not Activity.DELETE else None
+
+
+def status_line(status: Status) -> str:
+    """Its phase comes first, unless the message says the same."""
+    if status.phase and status.message and status.phase.lower() not in status.message.lower():
+        return f"{status.phase}: {status.summary}"
+    return status.summary
 
 
 def notes(label: tuple[str, str] | None, more: str = "") -> str:

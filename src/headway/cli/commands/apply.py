@@ -4,15 +4,19 @@ from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.planning import (
     MODE_FLAGS,
     PLAN_FLAGS,
+    REFRESH,
     REFUSED,
     RUN_FLAGS,
+    TARGET_FLAGS,
+    asker,
     make_plan,
     may_ask,
     open_project,
     plan_mode,
 )
-from headway.cli.reporting import reporting
+from headway.cli.reporting import REPORT_FLAGS, reporting
 from headway.cli.terminal import Terminal
+from headway.cli.variables import given_variables
 from headway.diagnostics import error
 from headway.plans.file import load_plan
 from headway.plans.model import Plan, PlanMode
@@ -37,7 +41,7 @@ def run(options: Options, terminal: Terminal, *, destroy: bool = False) -> int:
                 terminal.say(f"{'Destroy' if mode.destroys else 'Apply'} cancelled.\n")
                 return 1
             report.applying(plan, saved=saved is not None)
-            applied = project.apply(plan)
+            applied = project.apply(plan, variables=given_variables(options), ask=asker(options, terminal))
     told = set(plan.warnings)
     terminal.report(each for each in applied.warnings if each not in told)
     report.applied(plan)
@@ -49,7 +53,7 @@ def run(options: Options, terminal: Terminal, *, destroy: bool = False) -> int:
 def _saved_plan(options: Options) -> Plan | None:
     if not options.arguments:
         return None
-    for flag in (*MODE_FLAGS, *PLAN_FLAGS):
+    for flag in (*MODE_FLAGS, REFRESH, *TARGET_FLAGS):
         if options.values(flag.name) and (flag.value or options.flag(flag.name) != flag.default):
             raise invalid(f"A saved plan is applied as it is, so -{flag.name} belongs to the plan command.")
     return load_plan(options.directory / options.arguments[0])
@@ -70,7 +74,7 @@ def _approved(plan: Plan, options: Options, terminal: Terminal) -> bool:
 COMMAND = Command(
     run,
     "Make a plan, ask for approval, and carry it out. With a saved plan, carry that out without asking.",
-    (AUTO_APPROVE, *MODE_FLAGS, *PLAN_FLAGS, *RUN_FLAGS),
+    (AUTO_APPROVE, *MODE_FLAGS, *PLAN_FLAGS, *RUN_FLAGS, *REPORT_FLAGS),
     ("[PLAN]",),
     refused=REFUSED,
 )

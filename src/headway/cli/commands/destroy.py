@@ -5,10 +5,11 @@ from functools import partial
 from headway.cli.commands import apply
 from headway.cli.flags import Command
 from headway.cli.planning import PLAN_FLAGS, REFUSED, RUN_FLAGS
+from headway.cli.reporting import REPORT_FLAGS
 
 COMMAND = Command(
     partial(apply.run, destroy=True),
     "Destroy every object in the state. This is short for apply -destroy.",
-    (apply.AUTO_APPROVE, *PLAN_FLAGS, *RUN_FLAGS),
+    (apply.AUTO_APPROVE, *PLAN_FLAGS, *RUN_FLAGS, *REPORT_FLAGS),
     refused=REFUSED,
 )

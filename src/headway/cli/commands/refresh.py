@@ -1,16 +1,17 @@
 """Record in the state what has changed outside."""
 
 from headway.cli.flags import Command, Options
-from headway.cli.planning import PLAN_FLAGS, REFUSED, RUN_FLAGS, make_plan, open_project
-from headway.cli.reporting import reporting
+from headway.cli.planning import REFUSED, RUN_FLAGS, TARGET_FLAGS, make_plan, open_project
+from headway.cli.reporting import REPORT_FLAGS, reporting
 from headway.cli.terminal import Terminal
+from headway.cli.variables import VARIABLE_FLAGS
 from headway.plans.model import PlanMode
 
 
 def run(options: Options, terminal: Terminal) -> int:
     with reporting(options, terminal) as report:
         project = open_project(options, report.watcher)
-        with project.holding("OperationTypeRefresh"):
+        with project.holding():
             plan = make_plan(project, PlanMode.REFRESH_ONLY, options, terminal)
             applied = project.apply(plan)
     terminal.report([*plan.warnings, *applied.warnings])
@@ -22,6 +23,6 @@ COMMAND = Command(
     run,
     "Read every object, and store what was found without asking. No object is touched. To review the "
     "changes first, run apply -refresh-only.",
-    (*(flag for flag in PLAN_FLAGS if flag.name != "refresh"), *RUN_FLAGS),
+    (*TARGET_FLAGS, *VARIABLE_FLAGS, *RUN_FLAGS, *REPORT_FLAGS),
     refused=REFUSED,
 )
