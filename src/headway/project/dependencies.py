@@ -11,7 +11,6 @@ from msgspec import Struct
 from headway.addresses import BUILTIN_PROVIDER, ProviderSource, quote
 from headway.config.load import load_config
 from headway.config.model import Config
-from headway.config.sources import Locator
 from headway.diagnostics import Diagnostic, HeadwayError, error
 from headway.engine.session import Session
 from headway.install import Needs
@@ -20,12 +19,11 @@ from headway.install.installed import requirements
 from headway.install.lock_file import read_lock_file
 from headway.install.locking import LockReport, lock_providers
 from headway.install.mirroring import MirrorReport, mirror_providers
-from headway.install.modules import ModuleInstaller, installed_modules
+from headway.install.modules import ModuleInstaller
 from headway.install.packages import PLATFORM
-from headway.project.backend import early_values, open_store
+from headway.project.backend import early_values
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
 from headway.schema.model import ProviderFunction, ProviderSchema
-from headway.state.model import State
 
 Described: TypeAlias = dict[ProviderSource, tuple[ProviderSchema, Mapping[str, ProviderFunction]]]
 
@@ -47,12 +45,17 @@ class Dependencies(Struct, frozen=True):
         """Install the modules that are missing, or with `update` all of them. Returns warnings."""
         path, environment = self.directory.path, self.directory.environment
         installer = ModuleInstaller(path, environment, upgrade=update, listener=self.directory.listener)
-        config = self._load(installer)
+        variables, workspace = (
+            early_values(self.directory, self.variables),
+            self.directory.surroundings.workspace,
+        )
+        config = load_config(path, variables=variables, locate=installer, workspace=workspace)
         installer.record(config)
         return config.warnings
 
     def requirements(self) -> Requirements:
-        state = self._state(config := self._load())
+        config = self.directory.load_config(self.variables)
+        state = self.directory.open_store().read()
         found = requirements(providers_needed(config, state), read_lock_file(self.directory.path))
         return Requirements(
             config, list(providers_needed(None, state)), {source: source for source, _ in found}
@@ -123,23 +126,12 @@ class Dependencies(Struct, frozen=True):
 
     def _configured(self) -> Needs:
         """It needs no backend. But where no lock file says which peer's registry is in use, the state may."""
-        config, stored = self._load(), list[ProviderSource]()
+        config, stored = self.directory.load_config(self.variables), list[ProviderSource]()
         if not read_lock_file(self.directory.path).entries:
             with suppress(HeadwayError):
-                stored = list(providers_needed(None, self._state(config)))
+                stored = list(providers_needed(None, self.directory.open_store().read()))
         needs = config.provider_versions
         return {source: needs[source] for source in (*stored, *needs) if source in needs}
-
-    def _state(self, config: Config) -> State:
-        return open_store(self.directory, config, early_values(self.directory, self.variables)).read()
-
-    def _load(self, locate: Locator | None = None) -> Config:
-        return load_config(
-            self.directory.path,
-            variables=early_values(self.directory, self.variables),
-            locate=locate or installed_modules(self.directory.path, self.directory.environment),
-            workspace=self.directory.surroundings.workspace,
-        )
 
 
 def _required(text: str, needs: Needs) -> ProviderSource:
