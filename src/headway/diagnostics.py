@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Source(Struct, frozen=True):
@@ -71,6 +72,9 @@ class HeadwayError(Exception):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__(self.diagnostics)
+
+    def as_warnings(self) -> list[Diagnostic]:
+        return [replace(each, severity=Severity.WARNING) for each in self.diagnostics]
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))

@@ -17,13 +17,26 @@ from headway.engine.objects import bare, marked, without_unknowns
 from headway.engine.pool import ProviderPool
 from headway.engine.slots import Slot
 from headway.events import Activity, Listener
+from headway.plans.model import Importing
 from headway.providers.interface import Answer, Provider, RemoteObject, Unfinished
 from headway.schema.conform import plan_faults, result_faults
 from headway.schema.legacy import normalize
 from headway.schema.propose import propose
 from headway.schema.secrets import without_write_only, write_only_paths
 from headway.state.model import StoredObject
-from headway.values import SENSITIVE, Null, Path, Value, is_known, paths_with, plain, same, value_at
+from headway.values import (
+    NULL,
+    SENSITIVE,
+    Null,
+    Object,
+    Path,
+    Value,
+    is_known,
+    paths_with,
+    plain,
+    same,
+    value_at,
+)
 
 
 class Proposal(Struct, frozen=True):
@@ -55,7 +68,7 @@ class ResourceClient:
         scheduler: Scheduler,
         listener: Listener,
     ) -> None:
-        self._node, self._pool, self._diagnostics, self._listener = (
+        self.node, self._pool, self._diagnostics, self._listener = (
             node,
             pool,
             scheduler.diagnostics,
@@ -66,7 +79,7 @@ class ResourceClient:
         self.absent = Null(self._schema.type)
 
     async def connect(self) -> Provider:
-        return await self._pool.configured(self._node.provider, self.provider, self._diagnostics)
+        return await self._pool.configured(self.node.provider, self.provider, self._diagnostics)
 
     def work(self, address: Address, activity: Activity, slot: Slot, value: Value, *others: Value) -> Work:
         """An activity on the object that has this value. The secrets of all the values are kept out of it."""
@@ -90,12 +103,19 @@ class ResourceClient:
     async def validate(self, address: object, config: Value, provider: Provider | None = None) -> None:
         provider = provider or await self.connect()
         answer = await self._ask(
-            provider.validate(self._node.address.resource.mode, self._type, plain(config)), config
+            provider.validate(self.node.address.resource.mode, self._type, plain(config)), config
         )
         self._accept(address, answer, config)
 
     async def upgrade(self, address: Address, stored: StoredObject) -> RemoteObject:
-        answer = await (await self.connect()).upgrade(self._type, stored)
+        return self._restored(address, stored, await (await self.connect()).upgrade(self._type, stored))
+
+    async def move(self, address: Address, old_type: str, stored: StoredObject) -> RemoteObject:
+        """An object that was stored as another type."""
+        answer = await (await self.connect()).move(stored.provider.source, old_type, stored, self._type)
+        return replace(self._restored(address, stored, answer), private=answer.object.private)
+
+    def _restored(self, address: Address, stored: StoredObject, answer: Answer) -> RemoteObject:
         self._accept(address, answer)
         if isinstance(answer.object.value, Null):
             raise self._fault(address, "Provider produced invalid object", ["The upgraded object is null."])
@@ -106,7 +126,7 @@ class ResourceClient:
         """The object as it is now, or `None` if it is gone."""
         provider = await self.connect()
         with self.work(address, Activity.REFRESH, slot, current.value) as work:
-            call = provider.read(self._type, bare(current), self._node.meta, channel=work)
+            call = provider.read(self._type, bare(current), self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, current.value), current.value)
         found = answer.object
         if isinstance(found.value, Null):
@@ -114,10 +134,47 @@ class ResourceClient:
         value = self._settled(address, found.value, paths_with(current.value, SENSITIVE))
         return RemoteObject(value, found.private, found.identity)
 
+    async def import_object(self, address: Address, importing: Importing, slot: Slot) -> RemoteObject:
+        provider, identity = (
+            await self.connect(),
+            None if isinstance(importing.identity, Null) else importing.identity,
+        )
+        with self.work(address, Activity.IMPORT, slot, Object({"id": importing.id or NULL})) as work:
+            answer = await self._ask(provider.import_object(self._type, importing.id, identity, channel=work))
+            self._accept(address, answer)
+        stub = self.storable(answer.object, self.absent, legacy=True)
+        if (found := await self.refresh(address, stub, slot) if stub else None) is None:
+            detail = "The provider found no such object. Check its id, and the account and the region."
+            raise self._error(address, "Cannot import non-existent remote object", detail)
+        return found
+
+    async def open(self, address: Address, config: Value, slot: Slot) -> tuple[Value, bytes, float | None]:
+        """An ephemeral object's value and private data, and when it must be renewed."""
+        provider = await self.connect()
+        with self.work(address, Activity.OPEN, slot, self.absent, config):
+            self._accept(
+                address, answer := await self._ask(provider.open(self._type, plain(config)), config), config
+            )
+        return (
+            marked(self._schema, answer.object.value, paths_with(config, SENSITIVE)),
+            answer.object.private,
+            answer.renew_at,
+        )
+
+    async def tend(
+        self, address: Address, activity: Activity, config: Value, private: bytes, slot: Slot
+    ) -> Answer:
+        """Renew or close an ephemeral object."""
+        provider = await self.connect()
+        call = provider.renew if activity is Activity.RENEW else provider.close_ephemeral
+        with self.work(address, activity, slot, self.absent, config):
+            self._accept(address, answer := await self._ask(call(self._type, private), config), config)
+        return answer
+
     async def read_data(self, address: Address, config: Value, slot: Slot) -> Value:
         provider = await self.connect()
         with self.work(address, Activity.READ, slot, self.absent, config) as work:
-            call = provider.read_data(self._type, plain(config), self._node.meta, channel=work)
+            call = provider.read_data(self._type, plain(config), self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, config), config)
             if isinstance(answer.object.value, Null):
                 raise self._fault(
@@ -142,7 +199,7 @@ class ResourceClient:
             told = self._with_ignored(before.value, told)
         proposed, provider = propose(self._schema, before.value, told), await self.connect()
         with self.work(address, Activity.PLAN, slot, old, config) as work:
-            call = provider.plan(self._type, before, proposed, told, self._node.meta, channel=work)
+            call = provider.plan(self._type, before, proposed, told, self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, config, old), config, old)
         planned = answer.object.value
         if isinstance(planned, Null):
@@ -159,8 +216,8 @@ class ResourceClient:
         return Proposal(RemoteObject(value, answer.object.private, answer.object.identity), told, paths)
 
     def _with_ignored(self, prior: Value, value: Value, *, is_plan: bool = False) -> Value:
-        assert isinstance(self._node, BlockNode)
-        block = self._node.block
+        assert isinstance(self.node, BlockNode)
+        block = self.node.block
         if block.ignore_all_changes:
             return prior if is_plan else as_configuration(self._schema, prior)
         return ignoring((path for path, _ in block.ignore_changes), prior, value)
@@ -181,10 +238,10 @@ class ResourceClient:
 
     async def plan_delete(self, address: Address, prior: RemoteObject) -> bytes:
         """Let the provider object to a delete, if it cares to. Returns the private data for the call."""
-        if not self._pool.schemas[self._node.provider.address.source].plans_destroy:
+        if not self._pool.schemas[self.node.provider.address.source].plans_destroy:
             return prior.private
         provider = await self.connect()
-        answer = await provider.plan(self._type, bare(prior), self.absent, self.absent, self._node.meta)
+        answer = await provider.plan(self._type, bare(prior), self.absent, self.absent, self.node.meta)
         self._accept(address, answer, prior.value)
         if not isinstance(answer.object.value, Null):
             raise self._fault(
@@ -197,7 +254,7 @@ class ResourceClient:
     ) -> Outcome:
         planned, provider = bare(proposal.planned), await self.connect()
         call = provider.apply(
-            self._type, plain(prior), planned, proposal.config, self._node.meta, channel=work
+            self._type, plain(prior), planned, proposal.config, self.node.meta, channel=work
         )
         answer = await self._ask(call, config, prior)
         errors = self._errors(address, answer, config, prior, proposal.planned.value)
@@ -218,7 +275,7 @@ class ResourceClient:
     async def delete(self, address: Address, prior: RemoteObject, work: Work) -> Outcome:
         nothing, provider = RemoteObject(self.absent, prior.private, prior.identity), await self.connect()
         call = provider.apply(
-            self._type, plain(prior.value), nothing, self.absent, self._node.meta, channel=work
+            self._type, plain(prior.value), nothing, self.absent, self.node.meta, channel=work
         )
         answer = await self._ask(call, prior.value)
         errors = self._errors(address, answer, prior.value)
@@ -261,14 +318,14 @@ class ResourceClient:
             raise HeadwayError(errors)
 
     def _locate(self, path: Path) -> Range | None:
-        node = self._node
+        node = self.node
         return node.decoder.range_of(path) if path and isinstance(node, BlockNode) else node.range
 
     def _error(self, address: Address, summary: str, detail: str) -> HeadwayError:
-        return HeadwayError([Diagnostic(Severity.ERROR, summary, detail, self._node.range, str(address))])
+        return HeadwayError([Diagnostic(Severity.ERROR, summary, detail, self.node.range, str(address))])
 
     def _fault(self, address: Address, summary: str, faults: Sequence[str]) -> HeadwayError:
         listed = "".join(f"\n  {fault}" for fault in faults)
-        source = self._node.provider.address.source.short
+        source = self.node.provider.address.source.short
         detail = f"The provider {source} broke the protocol's rules:{listed}\n\nThis is a bug in it."
         return self._error(address, summary, detail)

@@ -1,103 +1,128 @@
-"""Evaluating the blocks that need no provider. Validation, planning and applying all share this."""
+"""Evaluating what needs no provider. Validation, planning and applying all share this."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from headway.addresses import format_module
+from headway.addresses import Mode, format_module
 from headway.config.inputs import final_value
-from headway.config.model import Condition, Output
-from headway.diagnostics import Diagnostics, HeadwayError, Range, error
-from headway.engine.nodes import LocalNode, Node, OutputNode, ValidationNode, VariableNode
+from headway.config.model import Output, Variable
+from headway.diagnostics import HeadwayError, Range, error
+from headway.engine.checks import Checks
+from headway.engine.nodes import (
+    BlockNode,
+    CheckNode,
+    LocalNode,
+    Node,
+    OutputNode,
+    ValidationNode,
+    VariableNode,
+)
 from headway.engine.scope import Frame, InstanceScope
 from headway.hcl import Scope
-from headway.values import BOOL, SENSITIVE, STRING, Null, Unknown, Value, all_marks, mark, unmark
-from headway.values.convert import ConversionError, convert
+from headway.schema.model import BlockSchema
+from headway.values import (
+    EPHEMERAL,
+    NO_MARKS,
+    SENSITIVE,
+    Marks,
+    Path,
+    Value,
+    all_marks,
+    format_path,
+    has_marks,
+    mark,
+    paths_with,
+)
 from headway.values.json import to_data
 
 
-def evaluate(node: Node, frame: Frame) -> None:
-    """Give the frame the value of a variable, local or output, or check a variable's rules."""
+def evaluate(node: Node, frame: Frame, checks: Checks) -> None:
+    """Give the frame the value of a variable, local or output, or judge the conditions that a node holds."""
     with concerning(format_module(frame.address)):
         match node:
             case LocalNode(local=local):
                 frame.locals[local.name] = local.expression.evaluate(frame)
             case OutputNode(output=output):
+                checks.output(node, frame)
                 frame.outputs[output.name] = _output_value(output, frame)
             case VariableNode() if frame.parent:
-                scope = InstanceScope(frame.parent, frame.address[-1][1], frame.each_value)
-                frame.variables[node.variable.name] = argument_value(node, scope)
-            case ValidationNode(subject=subject):
-                given_at = subject.argument.expression.range if subject.argument else None
-                found = Diagnostics()
-                for rule in subject.variable.validations:
-                    with found.gathering():
-                        check(rule, frame, f'Invalid value for variable "{subject.variable.name}"', given_at)
-                found.raise_errors()
+                frame.variables[node.variable.name] = argument_value(node, frame.call_scope())
+            case ValidationNode():
+                checks.variable(node, frame)
+            case CheckNode():
+                checks.assertions(node, frame)
 
 
 def argument_value(node: VariableNode, scope: Scope) -> Value:
     """The value that a module call gives to one of the child's variables."""
     if node.argument is None:
         return final_value(node.variable, None, node.range)
-    return final_value(
-        node.variable, node.argument.expression.evaluate(scope), node.argument.expression.range
-    )
+    value, range = node.argument.expression.evaluate(scope), node.argument.expression.range
+    if not node.variable.ephemeral and all_marks(value) & EPHEMERAL:
+        raise _not_ephemeral(f'The variable "{node.variable.name}"', range)
+    return final_value(node.variable, value, range)
 
 
 def set_root_variables(root: Frame, values: Mapping[str, Value]) -> None:
     for name, variable in root.node.module.variables.items():
-        root.variables[name] = mark(values[name], SENSITIVE) if variable.sensitive else values[name]
+        root.variables[name] = mark(values[name], marks_of(variable))
+
+
+def marks_of(declared: Variable | Output) -> Marks:
+    return (SENSITIVE if declared.sensitive else NO_MARKS) | (EPHEMERAL if declared.ephemeral else NO_MARKS)
+
+
+def configuration(node: BlockNode, scope: InstanceScope) -> Value:
+    """The arguments of one instance. An ephemeral value may stand only where it is never stored."""
+    config, mode = node.decoder.evaluate(scope), node.address.resource.mode
+    if mode is not Mode.EPHEMERAL and has_marks(config) and (paths := paths_with(config, EPHEMERAL)):
+        for path in paths:
+            if not node.is_managed or not _is_write_only(node.schema.block, path):
+                detail = f'"{format_path(path)}" is not write-only, so it would be kept in the state.'
+                raise error("Invalid use of ephemeral value", detail, node.decoder.range_of(path))
+    return config
+
+
+def _is_write_only(schema: BlockSchema, path: Path) -> bool:
+    for name in (step for step in path if isinstance(step, str)):
+        attribute = schema.attributes.get(name)
+        if attribute and attribute.write_only:
+            return True
+        if (nested := attribute.nested if attribute else schema.blocks.get(name)) is None:
+            break
+        schema = nested.block
+    return False
 
 
 def _output_value(output: Output, frame: Frame) -> Value:
     value = output.value.evaluate(frame)
+    marks = all_marks(value)
+    if marks & EPHEMERAL and not output.ephemeral:
+        raise _not_ephemeral(f'The output "{output.name}"', output.value.range)
     if not frame.node.path:
-        try:
-            to_data(value)
-        except ValueError as problem:
-            raise error(
-                "Output cannot be stored", f"The state is JSON, and {problem}.", output.range
-            ) from None
-    if output.sensitive:
-        return mark(value, SENSITIVE)
-    if not frame.node.path and all_marks(value) & SENSITIVE:
+        _check_storable(output, value, marks)
+    return mark(value, marks_of(output))
+
+
+def _check_storable(output: Output, value: Value, marks: Marks) -> None:
+    if marks & SENSITIVE and not output.sensitive:
         raise error(
             "Output refers to sensitive values",
             f'The output "{output.name}" holds a sensitive value, or is made from one. To export it all the '
             "same, add sensitive = true to the output block.",
             output.range,
         )
-    return value
-
-
-def check(rule: Condition, scope: Scope, summary: str, range: Range | None = None) -> None:
-    """Raise if a condition is false. One that is not known yet passes for now."""
     try:
-        holds = convert(unmark(rule.condition.evaluate(scope))[0], BOOL)
-    except ConversionError:
-        holds = Null()
-    if isinstance(holds, Null):
-        raise error("Invalid condition result", "A condition must be true or false.", rule.condition.range)
-    if holds is False:
-        message = _message(rule, scope)
-        if range:
-            message += f"\n\nThe rule is at {rule.range}."
-        raise error(summary, message, range or rule.condition.range)
+        to_data(value)
+    except ValueError as problem:
+        raise error("Output cannot be stored", f"The state is JSON, and {problem}.", output.range) from None
 
 
-def _message(rule: Condition, scope: Scope) -> str:
-    try:
-        message = convert(rule.error_message.evaluate(scope), STRING)
-    except ConversionError:
-        message = Null()
-    if isinstance(message, str):
-        return message.strip()
-    if isinstance(message, Null):
-        raise error("Invalid error message", "An error_message must be a string.", rule.error_message.range)
-    why = "is not known yet" if isinstance(message, Unknown) else "holds a sensitive value"
-    return f"The condition is false. Its error message is not shown, because it {why}."
+def _not_ephemeral(subject: str, range: Range) -> HeadwayError:
+    detail = f"{subject} is not declared with ephemeral = true, so it cannot take an ephemeral value."
+    return error("Ephemeral value not allowed", detail, range)
 
 
 @contextmanager

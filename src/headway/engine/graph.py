@@ -4,23 +4,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 
-from headway.addresses import Address, BlockAddress, Mode, ModulePath, ProviderAddress
+from msgspec.structs import replace
+
+from headway.addresses import Address, BlockAddress, Mode, ModulePath, ProviderAddress, ProviderSource
 from headway.config.model import Config
 from headway.engine.nodes import BlockNode, CallNode, Node, ProviderNode, ResourceNode
 from headway.engine.references import Reference
-from headway.hcl import Traversal
+from headway.hcl import Function, Traversal
 
 
 class Graph:
     """Sets of blocks are kept as bits of an integer, so that deep chains stay cheap."""
 
     def __init__(
-        self, config: Config, nodes: Sequence[Node], references: Mapping[Traversal, Reference]
+        self,
+        config: Config,
+        nodes: Sequence[Node],
+        references: Mapping[Traversal, Reference],
+        functions: Mapping[ProviderSource, Mapping[str, Function]],
     ) -> None:
         self.config = config
         self.nodes = nodes
         """Each after all that it needs."""
-        self.references = references
+        self.references, self.provider_functions = references, functions
         blocks = sorted((node for node in nodes if isinstance(node, BlockNode)), key=str)
         self.blocks = {node.address: node for node in blocks}
         self.providers = {node.address: node for node in nodes if isinstance(node, ProviderNode)}
@@ -31,11 +37,12 @@ class Graph:
         self._names = [str(node) for node in blocks]
         self._by_name = dict(zip(self._names, blocks, strict=True))
         self._bit: dict[Node, int] = {node: 1 << at for at, node in enumerate(blocks)}
+        self._awaited: dict[Node, list[BlockAddress]] = {}
         self._dependencies: dict[Node, tuple[str, ...]] = {}
 
     def node_for(self, address: Address, stored_provider: ProviderAddress) -> ResourceNode:
         block = address.block
-        return self.blocks.get(block) or self._abandoned[block, stored_provider]
+        return self.blocks.get(block) or self._abandoned[block, replace(stored_provider, key=None)]
 
     @cached_property
     def _upstream(self) -> dict[Node, int]:
@@ -70,12 +77,19 @@ class Graph:
 
     def awaited_by(self, data: BlockNode) -> list[BlockAddress]:
         """The managed resources whose pending changes make a data source wait for apply."""
+        if data not in self._awaited:
+            self._awaited[data] = self._find_awaited(data)
+        return self._awaited[data]
+
+    def _find_awaited(self, data: BlockNode) -> list[BlockAddress]:
         path = data.module.path
         explicit = [*data.depends_on]
         for depth in range(len(path)):
             explicit += self._calls[path[: depth + 1]].depends_on
         bits = _union(self._bit.get(node) or self._upstream[node] for node in explicit)
         bits |= _union(self._bit.get(node, 0) for node, _ in data.mentions)
+        if data.block.preconditions or data.block.postconditions:
+            bits |= self._upstream[data]
         found = (self._by_name[name].address for name in self._names_in(bits))
         return [address for address in found if address.resource.mode is Mode.MANAGED]
 

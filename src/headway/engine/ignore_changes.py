@@ -90,12 +90,12 @@ def as_configuration(schema: BlockSchema, prior: Value) -> Value:
         if attribute and attribute.computed and not attribute.optional:
             return Null(attribute.type)
         nested = attribute.nested if attribute else schema.blocks[name]
-        return _nested_as_configuration(nested, value) if nested else value
+        return nested_as_configuration(nested, value) if nested else value
 
     return map_children(prior, keep)
 
 
-def _nested_as_configuration(nested: Nested, value: Value) -> Value:
+def nested_as_configuration(nested: Nested, value: Value) -> Value:
     if nested.nesting in (Nesting.SINGLE, Nesting.GROUP) or not isinstance(value, Container):
         return as_configuration(nested.block, value)
     return map_children(value, lambda _, element: as_configuration(nested.block, element))

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from headway.addresses import Address, Key, ModuleInstance, ModulePath, Resource, format_module
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic, Diagnostics
+from headway.engine.checks import Checks
 from headway.engine.evaluation import concerning, evaluate
 from headway.engine.graph import Graph
 from headway.engine.graph_builder import build_graph
@@ -28,6 +29,7 @@ from headway.engine.nodes import (
 )
 from headway.engine.objects import stored_value
 from headway.engine.pool import ProviderPool
+from headway.engine.provider_functions import load_functions
 from headway.engine.references import Reference, parse_reference
 from headway.engine.repetition import expand
 from headway.engine.scope import Frame, Surroundings, root_frame
@@ -77,15 +79,18 @@ async def inspect(
     """`variables` are final, with their marks. One that is missing is unknown."""
     plan, state = (subject, subject.prior_state) if isinstance(subject, Plan) else (None, subject)
     problems = _Tolerated()
-    graph = build_graph(config, await pool.load_schemas(), {}, problems)
+    graph = await build_graph(config, pool, {}, problems)
+    graph.references = _SoundReferences(graph.references)
+    # An expression may call a provider's function that the configuration does not.
+    required = {each.source for each in config.root.module.requirements.values()}
+    graph.provider_functions = await load_functions(pool, required.union(graph.provider_functions))
     timestamp = plan.timestamp if plan else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     root = root_frame(graph, surroundings, state, timestamp, applying=plan is None)
-    root.references = _SoundReferences(graph.references)
     root.variables.update({name: variables.get(name, UNKNOWN) for name in config.root.module.variables})
     values = await _stored_values(graph, state, pool)
     if plan:
         values |= {change.address: change.after for change in plan.changes}
-    walk = _Walk(root, _by_block(values))
+    walk = _Walk(root, _by_block(values), Checks(problems))
     for node in graph.nodes:
         for frame in walk.frames[node.module.path]:
             with problems.gathering(), suppress(Skipped), concerning(format_module(frame.address)):
@@ -119,9 +124,9 @@ def _by_block(values: Mapping[Address, Value]) -> _Objects:
 
 
 class _Walk:
-    def __init__(self, root: Frame, objects: _Objects) -> None:
+    def __init__(self, root: Frame, objects: _Objects, checks: Checks) -> None:
         self.frames: dict[ModulePath, list[Frame]] = defaultdict(list, {(): [root]})
-        self._objects = objects
+        self._objects, self._checks = objects, checks
 
     def visit(self, node: Node, frame: Frame) -> None:
         """What a failure leaves behind reads as unknown."""
@@ -135,7 +140,7 @@ class _Walk:
             case VariableNode():
                 frame.variables.setdefault(node.variable.name, UNKNOWN)
         if isinstance(node, LocalNode | OutputNode | VariableNode | ValidationNode):
-            evaluate(node, frame)
+            evaluate(node, frame, self._checks)
 
     def _block(self, node: BlockNode, frame: Frame) -> None:
         resource = node.block.address

@@ -7,10 +7,19 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from headway.addresses import BlockAddress, Mode, ProviderAddress, path_prefix
-from headway.config.model import ModuleCall, ModuleNode, Output, Provisioner, ResourceBlock, Variable
+from headway.config.model import (
+    Check,
+    Import,
+    ModuleCall,
+    ModuleNode,
+    Output,
+    Provisioner,
+    ResourceBlock,
+    Variable,
+)
 from headway.diagnostics import Range
 from headway.engine.references import Reference
-from headway.hcl import Attribute
+from headway.hcl import Attribute, Expression
 from headway.schema.decode import Decoder
 from headway.schema.model import ResourceSchema
 from headway.values import Value
@@ -53,6 +62,10 @@ class OutputNode(Node, eq=False, kw_only=True):
     output: Output
 
 
+class CheckNode(Node, eq=False, kw_only=True):
+    check: Check
+
+
 class CallNode(Node, eq=False, kw_only=True):
     """Decides which instances a child module has. All of the child needs it."""
 
@@ -65,8 +78,9 @@ class CompletionNode(Node, eq=False, kw_only=True):
 
 class ProviderNode(Node, eq=False, kw_only=True):
     address: ProviderAddress
-    decoder: Decoder | None
+    decoder: Decoder | None = None
     """`None` where no block declares the configuration."""
+    for_each: Expression | None = None
 
 
 class ResourceNode(Node, eq=False, kw_only=True):
@@ -77,6 +91,8 @@ class ResourceNode(Node, eq=False, kw_only=True):
     schema: ResourceSchema
     meta: Value
     provisioners: Sequence[tuple[Provisioner, Decoder]] = ()
+    forgotten: bool = False
+    """A `removed` block says to leave its objects alive."""
 
     @property
     def is_managed(self) -> bool:
@@ -86,6 +102,11 @@ class ResourceNode(Node, eq=False, kw_only=True):
 class BlockNode(ResourceNode, eq=False, kw_only=True):
     block: ResourceBlock
     decoder: Decoder
+
+
+class ImportNode(Node, eq=False, kw_only=True):
+    block: Import
+    target: ResourceNode
 
 
 def inputs_of(node: Node) -> list[Node]:

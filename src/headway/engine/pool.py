@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
 
-from headway.addresses import ProviderAddress, ProviderSource
+from headway.addresses import Address, Key, ProviderAddress, ProviderSource
+from headway.config.model import Repetition
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error
 from headway.engine.complaints import diagnostics_of, masker, secrets_in
 from headway.engine.evaluation import concerning
-from headway.engine.nodes import ProviderNode
+from headway.engine.nodes import BlockNode, ProviderNode, ResourceNode
+from headway.engine.repetition import computed_steps, expand, not_known_yet
+from headway.engine.scope import Frame, InstanceScope
 from headway.hcl import Scope
 from headway.providers.interface import Answer, Provider
 from headway.schema.decode import empty_value
@@ -48,11 +51,29 @@ class ProviderPool:
         self.schemas.update(zip(missing, found, strict=True))
         return self.schemas
 
-    def spelled(self, address: ProviderAddress) -> ProviderAddress:
-        return ProviderAddress(address.module, self._spelled[address.source], address.alias, address.key)
+    def _address(self, node: ProviderNode, key: Key) -> ProviderAddress:
+        return ProviderAddress(
+            node.address.module, self._spelled[node.address.source], node.address.alias, key
+        )
 
-    def evaluate(self, node: ProviderNode, scope: Scope) -> Value:
-        """The arguments of a provider configuration."""
+    def settle(self, node: ProviderNode, frame: Frame) -> None:
+        """Evaluate a provider block. Where a configuration has changed, its next user gets a new process."""
+        repetition = Repetition("for_each", node.for_each) if node.for_each else None
+        if (instances := expand(repetition, frame)) is None:
+            assert repetition
+            raise not_known_yet(repetition)
+        for key, each_value in instances.items():
+            address, settings = (
+                self._address(node, key),
+                self._evaluate(node, InstanceScope(frame, key, each_value)),
+            )
+            before = self._settings.get(address)
+            if before is None or not is_known(before) or not same(before, settings):
+                self._configured.pop(address, None)
+                self._digests.pop(address, None)
+            self._settings[address] = settings
+
+    def _evaluate(self, node: ProviderNode, scope: Scope) -> Value:
         if node.decoder:
             return node.decoder.evaluate(scope)
         schema = self.schemas[node.address.source].provider
@@ -61,14 +82,33 @@ class ProviderPool:
             raise error("Missing provider configuration", detail)
         return empty_value(schema)
 
-    def settle(self, node: ProviderNode, scope: Scope) -> None:
-        """Evaluate a configuration. If it has changed, its next user gets a new process."""
-        settings = self.evaluate(node, scope)
-        before = self._settings.get(node.address)
-        if before is None or not is_known(before) or not same(before, settings):
-            self._configured.pop(node.address, None)
-            self._digests.pop(node.address, None)
-        self._settings[node.address] = settings
+    def instance_for(self, node: BlockNode, scope: InstanceScope) -> ProviderAddress:
+        """The configuration that an instance of a block selects."""
+        if node.provider.for_each is None:
+            return self._address(node.provider, None)
+        expression = node.block.provider_key
+        if expression is None:
+            path, expression = node.module.provider_keys[node.block.provider]
+            frame = scope.frame
+            while frame.parent and frame.node.path != path:
+                frame = frame.parent
+            scope = frame.call_scope()
+        (step,) = computed_steps([expression], scope)
+        address = self._address(node.provider, str(step if isinstance(step, str) else step.key))
+        if address not in self._settings:
+            raise error("Provider instance not present", f"There is no {address}.", expression.range)
+        return address
+
+    def instance_of(self, node: ResourceNode, owner: Address, stored: ProviderAddress) -> ProviderAddress:
+        """The configuration for an object that no instance of a block is left to select one for."""
+        address = self._address(node.provider, stored.key if node.provider.for_each else None)
+        if address not in self._settings or (stored.key is not None and address != stored):
+            detail = (
+                f"{owner} was made by {stored}, which the configuration no longer has. Destroying the object "
+                "needs it: put it back until the object is gone."
+            )
+            raise error("Provider instance not present", detail, node.provider.range)
+        return address
 
     def check_known(self, node: ProviderNode, address: ProviderAddress) -> None:
         """A provider takes an unknown argument for an absent one, and might then act on the wrong account."""

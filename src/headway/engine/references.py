@@ -37,14 +37,14 @@ class Reference(Struct, frozen=True):
 
 _ATTRIBUTES = {
     Kind.PATH: ("module", "root", "cwd"),
-    Kind.TERRAFORM: ("workspace",),
+    Kind.TERRAFORM: ("workspace", "applying"),
     Kind.COUNT: ("index",),
     Kind.EACH: ("key", "value"),
 }
 _ONLY_WITHIN = {
     Kind.COUNT: "a resource, data or module block that sets count",
     Kind.EACH: "a resource, data or module block that sets for_each",
-    Kind.SELF: "a provisioner",
+    Kind.SELF: "a provisioner or a postcondition",
 }
 _ROOTS = {str(kind): kind for kind in Kind} | {"tofu": Kind.TERRAFORM}
 _MODES = {"resource": Mode.MANAGED, "data": Mode.DATA, "ephemeral": Mode.EPHEMERAL}
@@ -89,7 +89,7 @@ def _resource(traversal: Traversal, within: ModuleNode) -> Reference:
 
 def _output(traversal: Traversal, child: ModuleNode) -> str | None:
     rest = traversal.steps[1:]
-    if child.call and child.call.repetition:
+    if child.call and child.call.repetition and child.call.repetition.keyword != "enabled":
         rest = rest[1:] if rest and isinstance(rest[0], Index) else ()
     return rest[0] if rest and isinstance(rest[0], str) and rest[0] in child.module.outputs else None
 

@@ -1,24 +1,29 @@
-"""`count` and `for_each`: from an expression to instance keys, and from instances back to one value."""
+"""`count`, `for_each` and `enabled`: from an expression to instances, and from those back to one value."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from headway.addresses import Key
 from headway.config.model import Repetition
 from headway.diagnostics import HeadwayError, error
-from headway.hcl import Scope
+from headway.hcl import Expression, Scope
 from headway.values import (
+    BOOL,
     DYNAMIC,
+    EPHEMERAL,
     NULL,
     NUMBER,
     STRING,
     UNKNOWN,
+    Index,
     Keyed,
     MapType,
+    Marked,
     Null,
     Object,
     ObjectType,
     Set,
     SetType,
+    Step,
     Tuple,
     Unknown,
     Value,
@@ -39,11 +44,34 @@ def expand(repetition: Repetition | None, scope: Scope) -> Instances | None:
     if repetition is None:
         return {None: NULL}
     value = repetition.expression.evaluate(scope)
-    return _count(repetition, value) if repetition.keyword == "count" else _for_each(repetition, value)
+    if isinstance(value, Marked) and value.marks & EPHEMERAL:
+        raise _invalid(
+            repetition, "The instances are kept in the state, so they cannot depend on an ephemeral value."
+        )
+    return {"count": _count, "for_each": _for_each, "enabled": _enabled}[repetition.keyword](
+        repetition, value
+    )
+
+
+def is_keyed(repetition: Repetition | None) -> bool:
+    return repetition is not None and repetition.keyword != "enabled"
+
+
+def computed_steps(steps: Iterable[Step | Expression], scope: Scope) -> list[Step]:
+    """The steps of an address, with each key that is an expression evaluated."""
+
+    def computed(expression: Expression) -> Index:
+        key = expression.evaluate(scope)
+        if isinstance(key, bool) or not isinstance(key, str | int):
+            detail = "This key must be a string or a whole number, known while planning and not sensitive."
+            raise error("Invalid index", detail, expression.range)
+        return Index(key)
+
+    return [computed(step) if isinstance(step, Expression) else step for step in steps]
 
 
 def not_known_yet(repetition: Repetition) -> HeadwayError:
-    what = "number of instances depends" if repetition.keyword == "count" else "keys depend"
+    what = "number of instances depends" if repetition.keyword != "for_each" else "keys depend"
     return _invalid(
         repetition,
         f"The {what} on values that are not known until apply, so the plan cannot list the instances. "
@@ -72,6 +100,16 @@ def _count(repetition: Repetition, value: Value) -> Instances | None:
         raise _invalid(repetition, "count must be a whole number, zero or more, and not null.")
     _check_size(repetition, count)
     return dict.fromkeys(range(count), NULL)
+
+
+def _enabled(repetition: Repetition, value: Value) -> Instances | None:
+    try:
+        enabled = convert(value, BOOL)
+    except ConversionError:
+        enabled = NULL
+    if isinstance(enabled, Null | Marked):
+        raise _invalid(repetition, "enabled must be true or false, and not sensitive.")
+    return None if isinstance(enabled, Unknown) else {None: NULL} if enabled else {}
 
 
 def _for_each(repetition: Repetition, value: Value) -> Instances | None:
@@ -106,6 +144,8 @@ def assemble(repetition: Repetition | None, instances: Mapping[Key, Value] | Non
         return UNKNOWN
     if repetition is None:
         return instances.get(None, UNKNOWN)
+    if repetition.keyword == "enabled":
+        return instances.get(None, NULL)
     if repetition.keyword == "for_each":
         return Object({key: value for key, value in instances.items() if isinstance(key, str)})
     size = max((key + 1 for key in instances if isinstance(key, int)), default=0)

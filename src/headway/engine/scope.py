@@ -15,7 +15,7 @@ from headway.engine.repetition import assemble
 from headway.functions import Functions, gzip_finder
 from headway.hcl import Function, FunctionTable, Traversal
 from headway.state.model import State
-from headway.values import NULL, UNKNOWN, Object, Value
+from headway.values import EPHEMERAL, NULL, UNKNOWN, Object, Value, mark
 
 
 class Surroundings(Struct, frozen=True):
@@ -28,6 +28,15 @@ class Surroundings(Struct, frozen=True):
     workspace: str = "default"
 
 
+class Globals(Struct, frozen=True):
+    """What all the frames of a run share."""
+
+    graph: Graph
+    functions: FunctionTable
+    surroundings: Surroundings
+    applying: Value
+
+
 class Frame:
     """One instance of a module, with all that has been evaluated in it. It is a `Scope`.
 
@@ -35,16 +44,10 @@ class Frame:
     """
 
     def __init__(
-        self,
-        node: ModuleNode,
-        references: Mapping[Traversal, Reference],
-        functions: FunctionTable,
-        surroundings: Surroundings,
-        parent: Frame | None = None,
-        address: ModuleInstance = (),
+        self, node: ModuleNode, shared: Globals, parent: Frame | None = None, address: ModuleInstance = ()
     ) -> None:
-        self.node, self.parent, self.address = node, parent, address
-        self.references, self.functions, self.surroundings = references, functions, surroundings
+        self.node, self.parent, self.address, self._globals = node, parent, address, shared
+        self.references = shared.graph.references
         self.each_value: Value = NULL
         """`each.value` for the arguments of its call."""
         self.variables: dict[str, Value] = {}
@@ -57,13 +60,21 @@ class Frame:
 
     def add_child(self, name: str, key: Key) -> Frame:
         node, address = self.node.children[name], (*self.address, (name, key))
-        child = Frame(node, self.references, self.functions, self.surroundings, self, address)
+        child = Frame(node, self._globals, self, address)
         self.children.setdefault(name, {})[key] = child
         return child
 
     def stand_in(self, node: ModuleNode) -> Frame:
         """An empty frame for a module. It serves expressions that name nothing of it but its path."""
-        return Frame(node, self.references, self.functions, self.surroundings)
+        return Frame(node, self._globals)
+
+    def call_scope(self) -> InstanceScope:
+        """The scope in which the arguments of this module instance are written."""
+        assert self.parent
+        return InstanceScope(self.parent, self.address[-1][1], self.each_value)
+
+    def has_instance(self, resource: Resource, key: Key) -> bool:
+        return key in self._instances.get(resource, ())
 
     def set_instances(self, resource: Resource, values: Mapping[Key, Value]) -> None:
         """Add to what is known of a resource. Until this is called, all of it is unknown."""
@@ -93,11 +104,15 @@ class Frame:
             paths = {
                 "module": self.node.module.directory,
                 "root": ".",
-                "cwd": str(self.surroundings.started_in),
+                "cwd": str(self._globals.surroundings.started_in),
             }
             return paths[name]
         assert kind is Kind.TERRAFORM
-        return self.surroundings.workspace
+        return (
+            mark(self._globals.applying, EPHEMERAL)
+            if name == "applying"
+            else self._globals.surroundings.workspace
+        )
 
     def _call_value(self, name: str, only: str | None) -> Value:
         """A call's value. With `only`, just that output: the others may still wait for whoever asks."""
@@ -111,10 +126,17 @@ class Frame:
         return assemble(self.node.module.calls[name].repetition, instances)
 
     def function(self, name: str) -> Function | None:
-        return self.functions.function(name)
+        if not name.startswith("provider::"):
+            return self._globals.functions.function(name)
+        requirement = self.node.module.requirements.get(name.split("::")[1])
+        offered = self._globals.graph.provider_functions.get(requirement.source, {}) if requirement else {}
+        return offered.get(name.rpartition("::")[2])
 
     def function_names(self) -> Iterable[str]:
-        return self.functions.function_names()
+        yield from self._globals.functions.function_names()
+        for local, requirement in self.node.module.requirements.items():
+            for name in self._globals.graph.provider_functions.get(requirement.source, ()):
+                yield f"provider::{local}::{name}"
 
 
 def root_frame(
@@ -129,7 +151,7 @@ def root_frame(
         applying=applying,
         stored_gzip=gzip_finder(documents),
     )
-    return Frame(graph.config.root, graph.references, functions, surroundings)
+    return Frame(graph.config.root, Globals(graph, functions, surroundings, applying))
 
 
 class InstanceScope(Struct, frozen=True):
@@ -153,7 +175,7 @@ class InstanceScope(Struct, frozen=True):
         return self.frame.value_of(reference), reference.used
 
     def function(self, name: str) -> Function | None:
-        return self.frame.functions.function(name)
+        return self.frame.function(name)
 
     def function_names(self) -> Iterable[str]:
-        return self.frame.functions.function_names()
+        return self.frame.function_names()

@@ -5,18 +5,20 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from headway.addresses import ModulePath
+from headway.addresses import Mode, ModulePath
 from headway.config.model import Config, Repetition
 from headway.diagnostics import Diagnostic
+from headway.engine.checks import Checks
 from headway.engine.client import ResourceClient
 from headway.engine.digraphs import reachable
-from headway.engine.evaluation import argument_value, evaluate
+from headway.engine.evaluation import argument_value, configuration, evaluate, marks_of
 from headway.engine.graph import Graph
 from headway.engine.graph_builder import build_graph
 from headway.engine.jobs import Job, Scheduler
 from headway.engine.nodes import (
     BlockNode,
     CallNode,
+    CheckNode,
     CompletionNode,
     LocalNode,
     Node,
@@ -27,10 +29,21 @@ from headway.engine.nodes import (
 )
 from headway.engine.pool import ProviderPool
 from headway.engine.repetition import expand
-from headway.engine.scope import Frame, InstanceScope, Surroundings
+from headway.engine.scope import Frame, Globals, InstanceScope, Surroundings
 from headway.functions import Functions
 from headway.schema.decode import empty_value
-from headway.values import NUMBER, SENSITIVE, STRING, UNKNOWN, Unknown, mark, plain, same
+from headway.values import (
+    BOOL,
+    EPHEMERAL,
+    NO_MARKS,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    Unknown,
+    mark,
+    plain,
+    same,
+)
 from headway.values.types import without_optional
 
 
@@ -40,8 +53,9 @@ class Validator:
     ) -> None:
         self._graph, self._pool, self._scheduler = graph, pool, scheduler
         functions = Functions(surroundings.directory, plan_timestamp=None, applying=False)
+        self._checks = Checks(scheduler.diagnostics, judging=False)
         self._frames: dict[ModulePath, Frame] = {
-            path: Frame(module, graph.references, functions, surroundings)
+            path: Frame(module, Globals(graph, functions, surroundings, Unknown(BOOL)))
             for path, module in graph.config.modules.items()
         }
 
@@ -63,9 +77,10 @@ class Validator:
         if isinstance(node, VariableNode):
             variable = node.variable
             value = Unknown(without_optional(variable.constraint.type))
-            frame.variables[variable.name] = mark(value, SENSITIVE) if variable.sensitive else value
+            frame.variables[variable.name] = mark(value, marks_of(variable))
         elif isinstance(node, BlockNode) and not node.block.repetition:
-            frame.set_instances(node.block.address, {None: Unknown(node.schema.block.type)})
+            marks = EPHEMERAL if node.address.resource.mode is Mode.EPHEMERAL else NO_MARKS
+            frame.set_instances(node.block.address, {None: mark(Unknown(node.schema.block.type), marks)})
         elif (
             isinstance(node, OutputNode | CompletionNode)
             and (call := node.module.call)
@@ -87,14 +102,16 @@ class Validator:
                 expand(node.call.repetition, frame)
             case VariableNode() if node.module.call:
                 argument_value(node, _any_instance(self._frames[path[:-1]], node.module.call.repetition))
-            case LocalNode() | OutputNode() | ValidationNode():
-                evaluate(node, frame)
+            case LocalNode() | OutputNode() | ValidationNode() | CheckNode():
+                evaluate(node, frame, self._checks)
         return None
 
     async def _check_block(self, node: BlockNode, frame: Frame) -> None:
         expand(node.block.repetition, frame)
         scope = _any_instance(frame, node.block.repetition)
-        config = node.decoder.evaluate(scope)
+        config = configuration(node, scope)
+        self._checks.before(node, None, scope)
+        self._checks.after(node, None, scope, Unknown(node.schema.block.type))
         check_provisioners(node, scope)
         client = ResourceClient(node, node.provider.address, self._pool, self._scheduler, lambda _: None)
         async with self._scheduler.slot():
@@ -103,7 +120,7 @@ class Validator:
     async def _check_provider(self, node: ProviderNode, frame: Frame) -> None:
         if node.decoder is None:
             return
-        source, settings = node.address.source, node.decoder.evaluate(frame)
+        source, settings = node.address.source, node.decoder.evaluate(_any_instance(frame, None))
         # An empty block may get all that it needs from the environment of a later run.
         if not same(settings, empty_value(self._pool.schemas[source].provider)):
             answer = await self._pool.any_of(source).validate_configuration(plain(settings))
@@ -114,7 +131,7 @@ async def validate(
     config: Config, surroundings: Surroundings, pool: ProviderPool, scheduler: Scheduler
 ) -> list[Diagnostic]:
     """Check a whole configuration, and return its warnings."""
-    graph = build_graph(config, await pool.load_schemas(), {}, scheduler.diagnostics)
+    graph = await build_graph(config, pool, {}, scheduler.diagnostics)
     scheduler.conclude(await Validator(graph, pool, scheduler, surroundings).validate(graph.nodes))
     return list(scheduler.diagnostics)
 

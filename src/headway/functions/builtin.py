@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 from unicodedata import normalize
 
 from msgspec import Struct
@@ -88,6 +89,23 @@ class Refusal(CallError):
         self.particulars = particulars
 
 
+class Signature(NamedTuple):
+    names: Sequence[str]
+    counts: range
+    """How many arguments it may be given."""
+    needs: Sequence[str] = ()
+    """Its keyword-only parameters."""
+
+
+def _signature_of(body: Callable[..., Value], declared: int) -> Signature:
+    code = body.__code__
+    fixed, supplied = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+    variadic = declared > fixed
+    names = code.co_varnames[:fixed] + code.co_varnames[supplied : supplied + variadic]
+    counts = range(fixed - len(body.__defaults__ or ()), sys.maxsize if variadic else fixed + 1)
+    return Signature(names, counts, code.co_varnames[fixed:supplied])
+
+
 class Builtin:
     """A function's body, with what its decorator declares."""
 
@@ -97,14 +115,10 @@ class Builtin:
         parameters: Sequence[Takes],
         returns: Type | Callable[..., Type],
         nullable: bool,
+        signature: Signature | None = None,
     ) -> None:
-        code = body.__code__
-        fixed, supplied = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
-        variadic = len(parameters) > fixed
         self._body, self._parameters, self._returns, self._nullable = body, parameters, returns, nullable
-        self._names = code.co_varnames[:fixed] + code.co_varnames[supplied : supplied + variadic]
-        self._needs = code.co_varnames[fixed:supplied]
-        self._counts = range(fixed - len(body.__defaults__ or ()), sys.maxsize if variadic else fixed + 1)
+        self._names, self._counts, self._needs = signature or _signature_of(body, len(parameters))
 
     def bind(self, supplies: Mapping[str, object]) -> Function:
         """The function that expressions call. `supplies` has the body's keyword-only parameters."""

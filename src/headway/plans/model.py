@@ -37,6 +37,11 @@ class PlanMode(StrEnum):
         return self not in (PlanMode.NO_REFRESH, PlanMode.DESTROY_NO_REFRESH)
 
     @property
+    def decides(self) -> bool:
+        """Whether objects are compared with their configuration."""
+        return self in (PlanMode.NORMAL, PlanMode.NO_REFRESH)
+
+    @property
     def destroys(self) -> bool:
         return self in (PlanMode.DESTROY, PlanMode.DESTROY_NO_REFRESH)
 
@@ -64,6 +69,10 @@ class Action(StrEnum):
     @property
     def updates(self) -> bool:
         return self is Action.UPDATE
+
+    @property
+    def alters(self) -> bool:
+        return self.updates or self.replaces
 
     @property
     def deletes(self) -> bool:

@@ -1,16 +1,18 @@
 """A working directory: its configuration, variables, state and providers, as every command reaches them."""
 
 import os
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from headway.addresses import BUILTIN_PROVIDER, ProviderSource
+from headway.addresses import BUILTIN_PROVIDER, DEMO_PROVIDER, ProviderSource
 from headway.backends import Store
 from headway.backends.selection import selected_workspace
 from headway.builtin import BuiltinProvider
+from headway.config.early import RootValues
 from headway.config.inputs import Assignment, VariableFile, final_value, gather_inputs
 from headway.config.load import load_config
 from headway.config.model import Config, Variable
@@ -20,7 +22,9 @@ from headway.engine.scope import Surroundings
 from headway.engine.session import Session
 from headway.events import Listener, WaitingForLock
 from headway.install import Needs, find_installed
-from headway.project.backend import machine_of, open_store, remote_state_reader
+from headway.install.modules import installed_modules
+from headway.project.backend import early_values, machine_of, open_store, remote_state_reader
+from headway.providers.interface import Provider
 from headway.state.model import State
 from headway.values import Value, plain
 
@@ -30,6 +34,9 @@ Variables = Sequence[Assignment | VariableFile]
 
 
 class WorkingDirectory:
+    state_given = False
+    """Whether a subclass supplies the state, so that it does not matter where the configuration keeps it."""
+
     def __init__(
         self,
         path: str | Path = ".",
@@ -47,32 +54,55 @@ class WorkingDirectory:
         self.listener: Listener = listener or (lambda _: None)
         self._parallelism = parallelism
         self._lock, self._lock_timeout = lock, lock_timeout
+        self._config: Config | None = None
+        self._early: RootValues = early_values(self)
+        self._keeper: ExitStack | None = None
         self._held: tuple[Store, Session] | None = None
 
     @property
     def surroundings(self) -> Surroundings:
         return Surroundings(self.path, Path.cwd(), self.environment, selected_workspace(machine_of(self)))
 
-    def load_config(self) -> Config:
-        return load_config(self.path)
+    def load_config(self, given: Variables | None = None) -> Config:
+        """Variables matter here only to a backend block or a module's source that names one."""
+        self._early = self._early if given is None else early_values(self, given)
+        self._config = load_config(
+            self.path,
+            variables=self._early,
+            locate=installed_modules(self.path, self.environment),
+            workspace=self.surroundings.workspace,
+            state_given=self.state_given,
+        )
+        return self._config
+
+    def use(self, config: Config, values: Mapping[str, Value]) -> None:
+        """Find the state by this configuration and these variables, and not by the files."""
+        self._config, self._early = config, lambda _: values
 
     def open_store(self) -> Store:
-        return self._held[0] if self._held else open_store(self, None)
+        return self._held[0] if self._held else open_store(self, self._config, self._early)
+
+    @contextmanager
+    def keeping(self) -> Iterator[ExitStack]:
+        """Within this, the first `hold` lasts to the end."""
+        if self._keeper:
+            yield self._keeper
+            return
+        try:
+            with ExitStack() as self._keeper:
+                yield self._keeper
+        finally:
+            self._held = self._keeper = None
 
     @contextmanager
     def hold(self, operation: str) -> Iterator[tuple[Store, Session]]:
         """The store, locked, and a session for providers. Within another hold, these are the same."""
-        if self._held:
+        with self.keeping() as keeper:
+            if self._held is None:
+                store = self.open_store()
+                keeper.enter_context(self.locking(store, operation))
+                self._held = store, keeper.enter_context(closing(Session()))
             yield self._held
-            return
-        with ExitStack() as stack:
-            store = self.open_store()
-            stack.enter_context(self.locking(store, operation))
-            self._held = store, stack.enter_context(closing(Session()))
-            try:
-                yield self._held
-            finally:
-                self._held = None
 
     def locking(self, store: Store, operation: str) -> AbstractContextManager[None]:
         return store.lock(operation, self._lock_timeout, self._waiting) if self._lock else nullcontext()
@@ -87,14 +117,32 @@ class WorkingDirectory:
         self, session: Session, needs: Needs
     ) -> tuple[dict[ProviderSource, str], list[Diagnostic]]:
         """Start the installed providers. Returns their versions, and warnings."""
-        installed, warnings = find_installed(self.path, needs, self.environment)
+        attached = self._reattached()
+        wanted = {source: versions for source, versions in needs.items() if source not in attached}
+        installed, warnings = find_installed(self.path, wanted, self.environment)
         session.pool.offer(BUILTIN_PROVIDER, partial(BuiltinProvider, remote_state_reader(self)))
-        for found in installed.values():
-            from headway.providers.plugin import PluginProvider
-
-            launch = partial(PluginProvider, found.executable, found.source, self.path, self.environment)
-            session.pool.offer(found.source, launch)
+        for source in needs:
+            if source in attached:
+                session.pool.offer(source, attached[source])
+            elif found := installed.get(source):
+                session.pool.offer(found.source, partial(self._launch, found.source, found.executable))
+            elif source == DEMO_PROVIDER:
+                session.pool.offer(
+                    source, partial(self._launch, source, Path(sys.executable), "-P", "-m", "headway.demo")
+                )
         return {source: found.version for source, found in installed.items()}, warnings
+
+    def _reattached(self) -> Mapping[ProviderSource, Callable[[], Provider]]:
+        if not self.environment.get("TF_REATTACH_PROVIDERS"):
+            return {}
+        from headway.providers.reattach import reattached
+
+        return reattached(self.environment)
+
+    def _launch(self, source: ProviderSource, executable: Path, *arguments: str) -> Provider:
+        from headway.providers.plugin import PluginProvider
+
+        return PluginProvider(executable, source, self.path, self.environment, arguments=arguments)
 
     def variables(
         self, config: Config, given: Variables, ask: Callable[[Variable], str] | None = None

@@ -1,20 +1,12 @@
 """The library: init, validate, plan and apply in one working directory."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from msgspec import Struct
-from msgspec.structs import replace as with_fields
-
-from headway.addresses import Address, Mode, parse_address, quote
-from headway.config.load import load_snapshot
-from headway.config.model import Variable
-from headway.diagnostics import Diagnostic, error
-from headway.engine.applying.applier import apply_plan, check_fresh
-from headway.engine.planning.planner import make_plan
-from headway.engine.planning.requests import Request
+from headway.addresses import Address
+from headway.diagnostics import Diagnostic
 from headway.engine.session import Session
 from headway.engine.upgrading import TypeSchemas, upgrade_state
 from headway.engine.validation import validate
@@ -23,12 +15,8 @@ from headway.install import InitReport
 from headway.plans.model import Plan, PlanMode
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
 from headway.project.initializing import InitOptions, initialize
+from headway.project.planning import Applied, Ask, Planning, make_request
 from headway.state.model import State, StoredOutput
-
-
-class Applied(Struct, frozen=True):
-    outputs: Mapping[str, StoredOutput]
-    warnings: Sequence[Diagnostic]
 
 
 class Project:
@@ -68,9 +56,9 @@ class Project:
         return [*config.warnings, *warnings, *found]
 
     @contextmanager
-    def holding(self, operation: str = "OperationTypeApply") -> Iterator[None]:
+    def holding(self) -> Iterator[None]:
         """Hold the state's lock, and keep providers running, from a `plan` through to its `apply`."""
-        with self.directory.hold(operation):
+        with self.directory.keeping():
             yield
 
     def plan(
@@ -81,59 +69,34 @@ class Project:
         replace: Iterable[str] = (),
         resume: Iterable[str] = (),
         resume_all: bool = False,
-        ask: Callable[[Variable], str] | None = None,
+        targets: Iterable[str] = (),
+        excludes: Iterable[str] = (),
+        generate_config: bool = False,
+        ask: Ask = None,
     ) -> Plan:
         """`variables` win over the environment and the automatic files. `ask` supplies missing ones."""
-        replacing, resuming = _instances("-replace", replace, mode), _instances("-resume", resume, mode)
-        if resume_all:
-            _check_decides("-resume-all", mode)
-        config = self.directory.load_config()
-        if not config.files and not mode.destroys:
-            detail = (
-                f"{self.directory.path} has no .tf file. To destroy all that the state holds, run destroy."
-            )
-            raise error("No configuration files", detail)
-        with self.directory.hold("OperationTypePlan") as (store, session):
-            state = store.read()
-            versions, notes = self.directory.offer_providers(session, providers_needed(config, state))
-            values, remarks = self.directory.variables(config, variables, ask)
-            request = Request(values, mode, replacing, resuming, resume_all)
-            work = partial(
-                make_plan,
-                config,
-                state,
-                request,
-                self.directory.surroundings,
-                session.pool,
-                self.directory.listener,
-            )
-            plan = self.directory.run(session, work)
-        warnings = [*config.warnings, *notes, *remarks, *plan.warnings]
-        return with_fields(plan, provider_versions=versions, warnings=warnings)
+        request = make_request(
+            mode,
+            replacing=replace,
+            resuming=resume,
+            resume_all=resume_all,
+            targets=targets,
+            excludes=excludes,
+            generate_config=generate_config,
+        )
+        return self._planning.plan(request, variables, ask)
 
-    def apply(self, plan: Plan) -> Applied:
-        """Carry out a plan, unless the state has changed since it was made."""
-        config = load_snapshot(plan.files)
-        with self.directory.hold("OperationTypeApply") as (store, session):
-            state = store.read()
-            check_fresh(plan, state)
-            versions, _ = self.directory.offer_providers(session, providers_needed(config, state))
-            if other := [
-                source.short for source in versions if plan.provider_versions.get(source) != versions[source]
-            ]:
-                detail = f"The plan was made with another version of {', '.join(other)}. Make a new plan."
-                raise error("Inconsistent dependency lock file", detail)
-            work = partial(
-                apply_plan,
-                plan,
-                config,
-                store,
-                self.directory.surroundings,
-                session.pool,
-                self.directory.listener,
-            )
-            state, warnings = self.directory.run(session, work)
-        return Applied(state.outputs, warnings)
+    def apply(self, plan: Plan, *, variables: Variables = (), ask: Ask = None) -> Applied:
+        """Carry out a plan, unless it is stale. A loaded one needs its ephemeral variables again."""
+        return self._planning.apply(plan, variables, ask)
+
+    def import_object(self, address: str, id: str, *, variables: Variables = (), ask: Ask = None) -> Address:
+        """Take an existing object into the state, at an address that the configuration declares."""
+        return self._planning.import_object(address, id, variables, ask)
+
+    @cached_property
+    def _planning(self) -> Planning:
+        return Planning(self.directory)
 
     def outputs(self) -> Mapping[str, StoredOutput]:
         return self.directory.open_store().read().outputs
@@ -144,25 +107,3 @@ class Project:
         with closing(Session()) as session:
             self.directory.offer_providers(session, providers_needed(None, state))
             return state, self.directory.run(session, lambda _: upgrade_state(state, session.pool))
-
-
-def _check_decides(flag: str, mode: PlanMode) -> None:
-    if mode.destroys or mode is PlanMode.REFRESH_ONLY:
-        other = "-destroy" if mode.destroys else "-refresh-only"
-        raise error("Incompatible plan options", f"{other} creates nothing, so it cannot go with {flag}.")
-
-
-def _instances(flag: str, texts: Iterable[str], mode: PlanMode) -> dict[Address, None]:
-    """The addresses that a flag names, as an ordered set."""
-    addresses: dict[Address, None] = {}
-    for text in texts:
-        _check_decides(flag, mode)
-        try:
-            addresses[address := parse_address(text)] = None
-        except ValueError as problem:
-            raise error(f"Invalid {flag} address", f"{quote(text)} is not an address: {problem}.") from None
-        if address.resource.mode is not Mode.MANAGED:
-            raise error(
-                f"Invalid {flag} address", f"{flag} takes a managed resource, and {address} is not one."
-            )
-    return addresses

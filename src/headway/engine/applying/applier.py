@@ -1,5 +1,7 @@
 """Applying a plan from start to finish."""
 
+from collections.abc import Mapping, Sequence
+
 from headway.addresses import Mode
 from headway.backends.store import Store
 from headway.config.model import Config
@@ -10,14 +12,17 @@ from headway.engine.applying.intents import Intents
 from headway.engine.applying.operations import Operations
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
+from headway.engine.checks import Checks, stored_form
+from headway.engine.ephemerals import Ephemerals
 from headway.engine.evaluation import set_root_variables
 from headway.engine.graph_builder import build_graph
 from headway.engine.jobs import Scheduler
 from headway.engine.pool import ProviderPool
 from headway.engine.scope import Surroundings, root_frame
 from headway.events import Listener
-from headway.plans.model import Action, Plan
+from headway.plans.model import Action, CheckResult, Plan
 from headway.state.model import State
+from headway.values import Value
 
 
 def check_fresh(plan: Plan, stored: State) -> None:
@@ -34,6 +39,7 @@ def check_fresh(plan: Plan, stored: State) -> None:
 async def apply_plan(
     plan: Plan,
     config: Config,
+    variables: Mapping[str, Value],
     store: Store,
     surroundings: Surroundings,
     pool: ProviderPool,
@@ -42,26 +48,32 @@ async def apply_plan(
 ) -> tuple[State, list[Diagnostic]]:
     """Returns the new state, and warnings. Whatever happens, all that was done is stored when this ends."""
     # The plan has already given the graph's warnings.
-    graph = build_graph(config, await pool.load_schemas(), plan.prior_state.objects, Diagnostics())
+    graph = await build_graph(config, pool, plan.prior_state.objects, Diagnostics())
     root = root_frame(graph, surroundings, plan.prior_state, plan.timestamp, applying=True)
-    set_root_variables(root, plan.variables)
+    set_root_variables(root, variables)
     state = plan.prior_state.copy()
     for name, change in plan.outputs.items():
         if change.action is Action.DELETE:
             del state.outputs[name]
     recorder, chain = Recorder(state, store, scheduler.diagnostics, scheduler.halt), ChainFinder(listener)
     provisioning = Provisioning(surroundings, scheduler, chain)
-    means = Means(graph, pool, scheduler, recorder, Intents(recorder), provisioning, chain)
+    checks, ephemerals = Checks(scheduler.diagnostics), Ephemerals(scheduler)
+    means = Means(
+        graph, pool, scheduler, recorder, Intents(recorder), provisioning, checks, ephemerals, chain
+    )
     jobs = Operations(plan, root, means).jobs()
     if any(change.action is not Action.NO_OP for change in plan.changes):
         recorder.begin()
         if store.remark:
             scheduler.diagnostics.add(warning("The journal stays on this machine", store.remark))
     try:
-        finished = await scheduler.run(jobs)
+        async with ephemerals:
+            finished = await scheduler.run(jobs)
         await recorder.drain()
-        if plan.empties_state:
+        if plan.empties_state and not plan.partial:
             _forget_unused_data(state)
+        if not plan.partial:
+            _store_checks(state, [] if plan.empties_state else checks.results(graph.nodes, plan.checks))
     finally:
         recorder.end()
     chain.announce()
@@ -74,3 +86,11 @@ def _forget_unused_data(state: State) -> None:
     for address in list(state.objects):
         if address.resource.mode is Mode.DATA and str(address.block) not in used:
             del state.objects[address]
+
+
+def _store_checks(state: State, results: Sequence[CheckResult]) -> None:
+    """The peers list them in no fixed order, so only other results count as a change."""
+    new, old = stored_form(results), state.extra.get("check_results") or []
+    if not isinstance(old, list) or any(each not in old for each in new) or len(old) != len(new):
+        others = {name: data for name, data in state.extra.items() if name != "check_results"}
+        state.extra = others | ({"check_results": new} if new else {})

@@ -3,7 +3,7 @@
 from time import monotonic
 
 from headway.engine.jobs import Job, current_job
-from headway.events import Event, Failed, Finished, Listener, LongestChain
+from headway.events import Activity, Event, Failed, Finished, Listener, LongestChain
 
 
 class ChainFinder:
@@ -14,7 +14,7 @@ class ChainFinder:
         self._ends: dict[Job, Finished | Failed] = {}
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Finished | Failed):
+        if isinstance(event, Finished | Failed) and event.activity not in (Activity.RENEW, Activity.CLOSE):
             self._ends[current_job.get()] = event
         self._listener(event)
 

@@ -10,8 +10,10 @@ from headway.diagnostics import HeadwayError, error
 from headway.engine.applying.intents import Intent, Intents
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
+from headway.engine.checks import Checks
 from headway.engine.client import Outcome, Proposal, ResourceClient
-from headway.engine.evaluation import concerning
+from headway.engine.ephemerals import Ephemerals
+from headway.engine.evaluation import concerning, configuration
 from headway.engine.graph import Graph
 from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.nodes import BlockNode, ResourceNode
@@ -27,7 +29,7 @@ from headway.providers.interface import Unfinished as Steps
 from headway.schema.conform import result_faults
 from headway.state.journal import Result
 from headway.state.model import Cause, StoredObject
-from headway.values import NULL, Value, is_known, plain, same
+from headway.values import NULL, Unknown, Value, is_known, plain, same
 
 
 class Means(Struct, frozen=True):
@@ -39,11 +41,13 @@ class Means(Struct, frozen=True):
     recorder: Recorder
     intents: Intents
     provisioning: Provisioning
+    checks: Checks
+    ephemerals: Ephemerals
     listener: Listener
 
 
 class InstanceOperations:
-    """Carries out one change. Each public coroutine is one node of the graph of operations."""
+    """Carries out one change. Each step of it is one node of the graph of operations."""
 
     def __init__(self, change: Change, scope: InstanceScope, means: Means, deposed_key: str | None) -> None:
         self.change, self.scope, self._means = change, scope, means
@@ -59,13 +63,36 @@ class InstanceOperations:
         return self.node
 
     async def read(self) -> None:
-        address = self.change.address
-        async with self._means.scheduler.slot() as slot:
-            with concerning(address):
-                value = await self._client.read_data(address, await self._configuration(), slot)
-                self._means.recorder.record(
+        address, means = self.change.address, self._means
+        async with means.scheduler.slot() as slot:
+            try:
+                with concerning(address):
+                    value = await self._client.read_data(address, await self._configuration(), slot)
+            except HeadwayError as failure:
+                if not self._block.block.check:
+                    raise
+                # A check never stops a run, nor does its data source.
+                means.scheduler.diagnostics.add(*failure.as_warnings())
+                self.scope.frame.set_instances(
+                    address.resource, {address.key: Unknown(self.node.schema.block.type)}
+                )
+            else:
+                means.recorder.record(
                     self._storing(StoredObject(self.change.provider, b""), RemoteObject(value))
                 )
+
+    def check_before(self) -> None:
+        with concerning(self.change.address):
+            self._means.checks.before(self._block, self.change.address.key, self.scope)
+
+    def check_after(self) -> None:
+        """A postcondition that fails holds back the dependents, but the object is whole."""
+        address, value = self.change.address, self.change.after if self._value is NULL else self._value
+        with concerning(address):
+            self._means.checks.after(self._block, address.key, self.scope, value)
+
+    def forget(self) -> None:
+        self._means.recorder.record(Result(removed=[self.change.address]))
 
     async def write(self) -> None:
         async with self._means.scheduler.slot() as slot:
@@ -141,7 +168,7 @@ class InstanceOperations:
         return marked_as(stored, Cause.NOT_PROVISIONED if self.provisioners(on_destroy=False) else None)
 
     async def _configuration(self) -> Value:
-        config = self._block.decoder.evaluate(self.scope)
+        config = configuration(self._block, self.scope)
         if not is_known(config):
             detail = "An argument depends on an object that does not exist."
             raise error("Configuration is still not known", detail, self.node.range)

@@ -9,10 +9,9 @@ from headway.backends.store import Store
 from headway.config.model import Output
 from headway.diagnostics import Diagnostics, HeadwayError, error
 from headway.engine.jobs import Skipped
-from headway.engine.objects import without_unknowns
 from headway.state.journal import Result
 from headway.state.model import State, StoredOutput
-from headway.values import Null, Value, plain
+from headway.values import Null, Value, is_known, plain
 
 _SHARE_OF_TIME = 20
 """Snapshots are written as often as fits in a twentieth of the run."""
@@ -54,11 +53,11 @@ class Recorder:
             raise Skipped
 
     def set_output(self, output: Output, value: Value) -> None:
-        """A null output is not stored."""
-        value, old = without_unknowns(plain(value)), self.state.outputs.get(output.name)
+        """A null output is not stored. One that needs what a partial plan left out stays as it was."""
+        value, old = plain(value), self.state.outputs.get(output.name)
         if isinstance(value, Null):
             self.state.outputs.pop(output.name, None)
-        else:
+        elif is_known(value):
             self.state.outputs[output.name] = StoredOutput(value, output.sensitive, old.extra if old else {})
 
     async def _keep_writing(self) -> None:

@@ -18,6 +18,7 @@ class Situation(Struct, frozen=True, kw_only=True):
     """And not to be resumed."""
     resuming: bool = False
     requested: bool = False
+    triggered: bool = False
     replace_paths: Sequence[Path] = ()
     create_first: bool = False
 
@@ -25,7 +26,7 @@ class Situation(Struct, frozen=True, kw_only=True):
 def choose_action(situation: Situation) -> tuple[Action, Reason | None]:
     """Every cause of a replacement meets here. A change of sensitivity alone is an update."""
     if situation.before is None:
-        return Action.CREATE, None
+        return Action.CREATE, Reason.TRIGGERED if situation.triggered else None
     if reason := _replacement_reason(situation):
         return Action.CREATE_THEN_DELETE if situation.create_first else Action.DELETE_THEN_CREATE, reason
     if situation.resuming:
@@ -35,6 +36,8 @@ def choose_action(situation: Situation) -> tuple[Action, Reason | None]:
 
 
 def _replacement_reason(situation: Situation) -> Reason | None:
+    if situation.triggered:
+        return Reason.TRIGGERED
     if situation.tainted:
         return Reason.TAINTED
     if situation.requested:
@@ -42,13 +45,15 @@ def _replacement_reason(situation: Situation) -> Reason | None:
     return Reason.CANNOT_UPDATE if situation.replace_paths else None
 
 
-def delete_reason(block: ResourceBlock | None, module_exists: bool, key: Key) -> Reason:
+def delete_reason(block: ResourceBlock | None, key: Key, *, in_module: bool, moved: bool) -> Reason:
     """Why the configuration no longer asks for an instance."""
     if block is None:
-        return Reason.NO_RESOURCE_CONFIG
-    if not module_exists:
+        return Reason.NO_MOVE_TARGET if moved else Reason.NO_RESOURCE_CONFIG
+    if not in_module:
         return Reason.NO_MODULE
     keyword = block.repetition.keyword if block.repetition else None
+    if keyword == "enabled" and key is None:
+        return Reason.NOT_ENABLED
     if keyword == "count" and isinstance(key, int):
         return Reason.COUNT_INDEX
     return Reason.EACH_KEY if keyword == "for_each" and isinstance(key, str) else Reason.WRONG_REPETITION

@@ -6,7 +6,6 @@ from headway.engine.graph import Graph
 from headway.engine.nodes import BlockNode
 from headway.engine.objects import holding, marked
 from headway.engine.planning.draft import Draft
-from headway.engine.scope import InstanceScope
 from headway.engine.slots import Slot
 from headway.plans.model import Action, Change, PlanMode, Reason
 from headway.providers.interface import RemoteObject
@@ -15,35 +14,31 @@ from headway.state.model import StoredObject
 from headway.values import SENSITIVE, Value, is_known, paths_with, plain
 
 
-class DataPlanner:
-    """Plans the instances of one data block."""
-
-    def __init__(self, node: BlockNode, client: ResourceClient, graph: Graph, draft: Draft) -> None:
-        self._node, self._provider, self._client, self._draft = node, client.provider, client, draft
-        self._awaited = graph.awaited_by(node)
-
-    async def plan(self, address: Address, scope: InstanceScope, mode: PlanMode, slot: Slot) -> Value:
-        config, schema, objects = (
-            self._node.decoder.evaluate(scope),
-            self._node.schema,
-            self._draft.state.objects,
+async def plan_data(
+    address: Address,
+    config: Value,
+    client: ResourceClient,
+    slot: Slot,
+    graph: Graph,
+    draft: Draft,
+    mode: PlanMode,
+) -> Value:
+    node, objects = client.node, draft.state.objects
+    assert isinstance(node, BlockNode)
+    reason = None if is_known(config) else Reason.CONFIG_UNKNOWN
+    if not reason and not mode.destroys and draft.has_pending(graph.awaited_by(node), address):
+        reason = Reason.DEPENDENCY_PENDING
+    if reason:
+        value = marked(
+            node.schema.block, unread_data(node.schema.block, plain(config)), paths_with(config, SENSITIVE)
         )
-        await self._client.validate(address, config)
-        if reason := self._reason_to_wait(address, config, mode):
-            unread = unread_data(schema.block, plain(config))
-            value = marked(schema.block, unread, paths_with(config, SENSITIVE))
-            if mode in (PlanMode.NORMAL, PlanMode.NO_REFRESH):
-                objects.pop(address, None)
-                self._draft.add(
-                    Change(address, self._provider, Action.READ, self._client.absent, value, reason)
-                )
-            return value
-        value = await self._client.read_data(address, config, slot)
-        objects[address] = holding(StoredObject(self._provider, b""), schema, RemoteObject(value))
-        return value
-
-    def _reason_to_wait(self, address: Address, config: Value, mode: PlanMode) -> Reason | None:
-        if not is_known(config):
-            return Reason.CONFIG_UNKNOWN
-        pending = not mode.destroys and self._draft.has_pending(self._awaited, address)
-        return Reason.DEPENDENCY_PENDING if pending else None
+        if mode.decides:
+            objects.pop(address, None)
+    else:
+        value = await client.read_data(address, config, slot)
+        objects[address] = holding(StoredObject(client.provider, b""), node.schema, RemoteObject(value))
+        # A check is about how things stand after the apply, so its data source is read again then.
+        reason = Reason.CHECK_NESTED if node.block.check else None
+    if reason and mode.decides:
+        draft.add(Change(address, client.provider, Action.READ, client.absent, value, reason))
+    return value

@@ -1,30 +1,40 @@
 """A plan in the making: the state as refreshed so far, and the changes found so far."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from msgspec.structs import replace
 
 from headway.addresses import Address, BlockAddress, ModuleInstance
+from headway.engine.planning.imports import Wish
 from headway.plans.model import Action, Change
 from headway.state.model import Doubt, State
 
 
 class Draft:
-    def __init__(self, stored: State, moved_from: Mapping[Address, Address]) -> None:
+    def __init__(
+        self, stored: State, moved_from: Mapping[Address, Address], follow: Callable[[Address], Address]
+    ) -> None:
+        """`follow` gives the new address for a doubt that has no object to go along with."""
         self.state = stored.copy()
         self.moved_from = moved_from
         self.state.objects.update({new: self.state.objects.pop(old) for new, old in moved_from.items()})
         moved_to = {old: new for new, old in moved_from.items()}
         self._doubts: dict[Address, list[Doubt]] = defaultdict(list)
         for token, doubt in self.state.doubts.items():
-            self.state.doubts[token] = doubt = replace(
-                doubt, address=moved_to.get(doubt.address, doubt.address)
-            )
+            old = doubt.address
+            doubt = replace(doubt, address=moved_to.get(old, old) if old in stored.objects else follow(old))
+            self.state.doubts[token] = doubt
             self._doubts[doubt.address].append(doubt)
-        self.changes: list[Change] = []
+        self.changes: dict[Address, Change] = {}
         self.drift: list[Change] = []
+        self.wishes: dict[BlockAddress, dict[Address, Wish]] = defaultdict(dict)
+        """The imports that are asked for."""
+        self.generated: dict[Address, str] = {}
+        """A block for each import that has none, if that was asked for."""
         self._pending: dict[BlockAddress, set[ModuleInstance]] = defaultdict(set)
+        self._absent: dict[BlockAddress, set[ModuleInstance]] = defaultdict(set)
+        self._altered: set[Address] = set()
 
     def settle(self, address: Address, actions: Collection[str]) -> None:
         """Drop the doubts about these calls on an object, now that we know how it stands."""
@@ -33,18 +43,31 @@ class Draft:
                 self.state.doubts.pop(doubt.token, None)
 
     def add(self, change: Change) -> None:
-        self.changes.append(change)
-        if change.action is not Action.NO_OP:
-            self.note_pending(change.address)
+        address = change.address
+        self.changes[address] = change
+        if change.action.creates:
+            self.note_absent(address)
+        elif change.action is not Action.NO_OP:
+            self._pending[address.block].add(address.module)
+        if change.action.alters:
+            self._altered.add(Address(address.module, address.resource))
 
-    def note_pending(self, address: Address) -> None:
+    def note_absent(self, address: Address) -> None:
+        """The object that the configuration describes does not exist yet."""
         self._pending[address.block].add(address.module)
+        self._absent[address.block].add(address.module)
 
-    def has_pending(self, blocks: Iterable[BlockAddress], asker: Address) -> bool:
+    def is_altered(self, resource: Address) -> bool:
+        """Whether any instance of it is to be updated or replaced."""
+        return resource in self._altered
+
+    def has_pending(
+        self, blocks: Iterable[BlockAddress], asker: Address, *, only_absent: bool = False
+    ) -> bool:
         """Whether any of the blocks has a change. Other instances of the asker's own module do not count."""
-        path = asker.block.module
+        path, pending = asker.block.module, self._absent if only_absent else self._pending
         return any(
             asker.module in modules if block.module == path else True
             for block in blocks
-            if (modules := self._pending.get(block))
+            if (modules := pending.get(block))
         )

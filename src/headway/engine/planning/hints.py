@@ -26,7 +26,7 @@ def skipped_provisioner_warnings(
     changes: Iterable[Change], state: State, graph: Graph
 ) -> Iterator[Diagnostic]:
     for change in changes:
-        if change.action.deletes:
+        if change.action.deletes and not change.address.deposed:
             declared = graph.node_for(change.address, change.provider).provisioners
             if any(
                 each.on_destroy and at not in change.provisioners for at, (each, _) in enumerate(declared)

@@ -3,149 +3,208 @@
 from msgspec.structs import replace
 
 from headway.addresses import Address
+from headway.diagnostics import error
 from headway.engine.client import ResourceClient
 from headway.engine.dependencies import all_dependencies
+from headway.engine.evaluation import configuration
 from headway.engine.graph import Graph
-from headway.engine.nodes import BlockNode, ResourceNode
-from headway.engine.objects import holding
+from headway.engine.nodes import BlockNode
+from headway.engine.objects import holding, marked
 from headway.engine.planning.actions import Situation, choose_action, in_peer_order, provisioners_to_run
 from headway.engine.planning.draft import Draft
 from headway.engine.planning.requests import Request
+from headway.engine.planning.triggers import is_triggered
 from headway.engine.resuming import disregards_ignore_changes, is_unverified, provisioners_left, resumes
 from headway.engine.scope import InstanceScope
 from headway.engine.slots import Slot
 from headway.engine.validation import check_provisioners
 from headway.events import Activity
-from headway.plans.model import Action, Change, Reason
+from headway.plans.model import Action, Change, Importing, Reason
 from headway.providers.interface import RemoteObject
-from headway.values import Value, plain, same
+from headway.state.model import StoredObject
+from headway.values import SENSITIVE, Value, paths_with, plain, same
 
 
-class ManagedPlanner:
-    """Plans the objects of one resource."""
-
+class ObjectPlanner:
     def __init__(
-        self, node: ResourceNode, client: ResourceClient, graph: Graph, draft: Draft, request: Request
+        self,
+        address: Address,
+        client: ResourceClient,
+        slot: Slot,
+        graph: Graph,
+        draft: Draft,
+        request: Request,
     ) -> None:
-        self._node, self._provider, self._client = node, client.provider, client
+        self._address, self._client, self._slot, self._node = address, client, slot, client.node
         self._graph, self._draft, self._request = graph, draft, request
         self._objects = draft.state.objects
+        self._moved_from = draft.moved_from.get(address)
+        self._importing: Importing | None = None
+        self.prior: RemoteObject | None = None
 
-    def _resumes(self, address: Address) -> bool:
-        request, stored = self._request, self._objects.get(address)
+    @property
+    def _resumes(self) -> bool:
+        address, request, stored = self._address, self._request, self._objects.get(self._address)
         if stored is None or address in request.replace:
             return False
         return resumes(stored, named=address in request.resume, all_asked=request.resume_all)
 
-    async def refresh(self, address: Address, slot: Slot) -> RemoteObject | None:
-        """Bring a stored object up to date in the draft, and return it. It may turn out to be gone."""
+    async def refresh(self) -> None:
+        """Bring the stored object up to date in the draft. It may turn out to be gone."""
+        address, client, old = self._address, self._client, self._moved_from
         if (stored := self._objects.get(address)) is None:
-            return None
-        known = await self._client.upgrade(address, stored)
-        current: RemoteObject | None = known
-        if self._request.mode.refreshes or (is_unverified(stored) and self._resumes(address)):
-            current = await self._client.refresh(address, known, slot)
+            return
+        if old and (old.resource.type, stored.provider.source) != (
+            address.resource.type,
+            client.provider.source,
+        ):
+            known = await client.move(address, old.resource.type, stored)
+        else:
+            known = await client.upgrade(address, stored)
+        self.prior = known
+        if self._request.mode.refreshes or (is_unverified(stored) and self._resumes):
+            self.prior = await client.refresh(address, known, self._slot)
             self._draft.settle(address, (Activity.UPDATE, Activity.DELETE))
-        self._note_drift(address, known.value, current)
-        if current is None:
+        self._note_drift(known.value)
+        if self.prior is None:
             del self._objects[address]
         else:
-            self._objects[address] = replace(
-                holding(stored, self._node.schema, current), provider=self._provider
-            )
-        return current
+            self._store(replace(stored, provider=client.provider), self.prior)
 
-    def _note_drift(self, address: Address, known: Value, current: RemoteObject | None) -> None:
-        now = current.value if current else self._client.absent
+    def _store(self, stored: StoredObject, remote: RemoteObject) -> None:
+        self._objects[self._address] = holding(stored, self._node.schema, remote)
+
+    def _note_drift(self, known: Value) -> None:
+        address, now = self._address, self.prior.value if self.prior else self._client.absent
         action = (
-            Action.NO_OP if same(plain(known), plain(now)) else Action.UPDATE if current else Action.DELETE
+            Action.NO_OP if same(plain(known), plain(now)) else Action.UPDATE if self.prior else Action.DELETE
         )
-        moved_from = self._draft.moved_from.get(address)
-        if not address.deposed and (moved_from or action is not Action.NO_OP):
+        if not address.deposed and (self._moved_from or action is not Action.NO_OP):
             self._draft.drift.append(
-                Change(address, self._provider, action, known, now, moved_from=moved_from)
+                Change(address, self._client.provider, action, known, now, moved_from=self._moved_from)
             )
 
-    def adopt(self, address: Address, *, settled: bool) -> None:
-        """Store what the configuration now says of an object's order.
+    async def take_in(self, importing: Importing) -> None:
+        """Import the object, in place of a refresh."""
+        self.prior, self._importing = (
+            await self._client.import_object(self._address, importing, self._slot),
+            importing,
+        )
+        self._store(StoredObject(self._client.provider, b""), self.prior)
+        self._draft.settle(self._address, (Activity.CREATE, Activity.UPDATE, Activity.DELETE))
+
+    def adopt(self, *, settled: bool) -> None:
+        """Store what the configuration now says of the object's order.
 
         Until the object is `settled` in its new form, it may still rely on its old dependencies.
         """
-        assert isinstance(self._node, BlockNode)
-        stored = self._objects[address]
-        dependencies = self._graph.dependencies(self._node)
+        node, stored = self._node, self._objects[self._address]
+        assert isinstance(node, BlockNode)
+        dependencies = self._graph.dependencies(node)
         if not settled and stored.dependencies != dependencies:
-            dependencies = tuple(sorted(all_dependencies(self._graph, self._node, stored.dependencies)))
-        create_first = self._graph.creates_first(self._node)
-        self._objects[address] = replace(
+            dependencies = tuple(sorted(all_dependencies(self._graph, node, stored.dependencies)))
+        create_first = self._graph.creates_first(node)
+        self._objects[self._address] = replace(
             stored, dependencies=dependencies, create_before_destroy=create_first
         )
 
-    async def decide(
-        self, address: Address, prior: RemoteObject | None, scope: InstanceScope, slot: Slot
-    ) -> Value:
+    async def decide(self, scope: InstanceScope) -> Value:
         """Plan an instance that the configuration asks for, and return its planned value."""
-        node = self._node
+        node, address, client = self._node, self._address, self._client
         assert isinstance(node, BlockNode)
-        config = node.decoder.evaluate(scope)
-        await self._client.validate(address, config)
-        stored, resuming = self._objects.get(address), self._resumes(address)
+        config = configuration(node, scope)
+        await client.validate(address, config)
+        if self.prior and self._importing:
+            self._mark_like(self.prior, config)
+        prior, stored, resuming = self.prior, self._objects.get(address), self._resumes
         tainted = stored is not None and stored.tainted
-        doomed = tainted and not resuming
-        ignoring = not (stored and disregards_ignore_changes(stored))
-        proposal = await self._client.plan(
-            address, None if doomed else prior, config, slot, ignoring=ignoring
+        doomed, ignoring = tainted and not resuming, not (stored and disregards_ignore_changes(stored))
+        proposal = await client.plan(
+            address, None if doomed else prior, config, self._slot, ignoring=ignoring
         )
-        replace_paths = in_peer_order(proposal.replace_paths)
         situation = Situation(
             before=prior.value if prior else None,
             planned=proposal.planned.value,
             tainted=doomed,
             resuming=resuming,
             requested=address in self._request.replace,
-            replace_paths=replace_paths,
+            triggered=is_triggered(node, scope, self._draft),
+            replace_paths=in_peer_order(proposal.replace_paths),
             create_first=self._graph.creates_first(node),
         )
         action, reason = choose_action(situation)
         if action.replaces and not doomed:
-            proposal = await self._client.plan(address, None, config, slot)
+            proposal = await client.plan(address, None, config, self._slot)
         provisioners = provisioners_to_run(node.block.provisioners, action, whole=not tainted)
         if stored and reason is Reason.RESUME:
             provisioners = provisioners_left(stored, node.block.provisioners)
         if provisioners:
             check_provisioners(node, scope)
         if prior:
-            self.adopt(address, settled=action is Action.NO_OP)
-        change = Change(
-            address,
-            self._provider,
-            action,
-            prior.value if prior else self._client.absent,
-            proposal.planned.value,
-            reason,
-            replace_paths,
-            private=prior.private if prior and action.replaces else b"",
-            provisioners=provisioners,
-            moved_from=self._draft.moved_from.get(address),
-            create_first=action is Action.CREATE_THEN_DELETE,
+            self.adopt(settled=action is Action.NO_OP)
+        change = self._change(action, reason, proposal.planned.value, provisioners)
+        self._add(
+            replace(
+                change,
+                replace_paths=tuple(situation.replace_paths),
+                create_first=action is Action.CREATE_THEN_DELETE,
+            )
         )
-        self._draft.add(change)
         return change.after
 
-    async def delete(self, address: Address, prior: RemoteObject, reason: Reason | None) -> None:
-        stored, node = self._objects[address], self._node
-        provisioners = [provisioner for provisioner, _ in node.provisioners]
-        whole = not stored.tainted and not address.deposed
-        change = Change(
-            address,
-            self._provider,
-            Action.DELETE,
-            prior.value,
-            self._client.absent,
-            reason,
-            private=await self._client.plan_delete(address, prior),
-            provisioners=provisioners_to_run(provisioners, Action.DELETE, whole=whole),
-            moved_from=self._draft.moved_from.get(address),
-            create_first=stored.create_before_destroy or address.deposed is not None,
+    def _mark_like(self, imported: RemoteObject, config: Value) -> None:
+        """What the configuration holds as sensitive is as secret in the object that was found."""
+        value = marked(self._node.schema.block, plain(imported.value), paths_with(config, SENSITIVE))
+        self.prior = replace(imported, value=value)
+        self._store(self._objects[self._address], self.prior)
+
+    async def delete(self, reason: Reason | None) -> None:
+        address, stored, client = self._address, self._objects[self._address], self._client
+        assert self.prior
+        if self._node.forgotten:
+            self._add(self._change(Action.FORGET, reason, client.absent, ()))
+            return
+        declared, whole = (
+            [each for each, _ in self._node.provisioners],
+            not stored.tainted and not address.deposed,
         )
+        change = self._change(
+            Action.DELETE, reason, client.absent, provisioners_to_run(declared, Action.DELETE, whole=whole)
+        )
+        create_first = stored.create_before_destroy or address.deposed is not None
+        self._add(
+            replace(change, private=await client.plan_delete(address, self.prior), create_first=create_first)
+        )
+
+    def _change(
+        self, action: Action, reason: Reason | None, after: Value, provisioners: tuple[int, ...]
+    ) -> Change:
+        return Change(
+            self._address,
+            self._client.provider,
+            action,
+            self.prior.value if self.prior else self._client.absent,
+            after,
+            reason,
+            private=self.prior.private if self.prior and action.replaces else b"",
+            provisioners=provisioners,
+            moved_from=self._moved_from,
+            importing=self._importing,
+        )
+
+    def _add(self, change: Change) -> None:
+        node = self._node
+        if (
+            change.action.deletes
+            and isinstance(node, BlockNode)
+            and node.block.prevent_destroy
+            and not change.address.deposed
+        ):
+            way_out = "Remove prevent_destroy, or leave it out of the plan with -exclude."
+            if change.reason is Reason.TAINTED:
+                way_out = "It is tainted: to keep it, use -resume or untaint."
+            detail = (
+                f"The plan would destroy {change.address}, which has lifecycle.prevent_destroy. {way_out}"
+            )
+            raise error("Instance cannot be destroyed", detail, node.range)
         self._draft.add(change)

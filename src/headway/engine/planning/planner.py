@@ -1,107 +1,176 @@
 """Making a plan: build the graph, walk it, and finish the draft."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from headway.addresses import Mode, ProviderSource
+from headway.addresses import Address, Mode
 from headway.config.model import Config
+from headway.diagnostics import Diagnostic
 from headway.engine.dependencies import spread_create_first
 from headway.engine.evaluation import set_root_variables
 from headway.engine.graph import Graph
 from headway.engine.graph_builder import build_graph
 from headway.engine.jobs import Scheduler
-from headway.engine.nodes import BlockNode, Node, OutputNode, ProviderNode
+from headway.engine.nodes import BlockNode, Node, OutputNode, ProviderNode, ResourceNode
 from headway.engine.objects import stored_value
 from headway.engine.planning.actions import provisioners_to_run
 from headway.engine.planning.doubts import doubt_warnings
 from headway.engine.planning.draft import Draft
 from headway.engine.planning.hints import resume_warnings, skipped_provisioner_warnings
-from headway.engine.planning.moves import implied_moves
+from headway.engine.planning.imports import Wish
+from headway.engine.planning.moves import Moves, is_declared
 from headway.engine.planning.outputs import output_changes
 from headway.engine.planning.relevance import relevant_attributes
 from headway.engine.planning.requests import Request, not_resumable, unmatched
+from headway.engine.planning.resources import ResourcePlanner
+from headway.engine.planning.selection import Selection
 from headway.engine.planning.walk import Walk
 from headway.engine.pool import ProviderPool
 from headway.engine.scope import Surroundings, root_frame
 from headway.engine.validation import Validator
 from headway.events import Listener
-from headway.plans.model import Action, Change, Plan, PlanMode
-from headway.schema.model import ResourceSchema
+from headway.plans.model import Action, Change, OutputChange, Plan, PlanMode
 from headway.state.model import State
 
 
-async def make_plan(
-    config: Config,
-    stored: State,
-    request: Request,
-    surroundings: Surroundings,
-    pool: ProviderPool,
-    listener: Listener,
-    scheduler: Scheduler,
-) -> Plan:
-    mode, timestamp = request.mode, time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    graph = build_graph(config, await pool.load_schemas(), stored.objects, scheduler.diagnostics)
-    root = root_frame(graph, surroundings, stored, timestamp, applying=False)
-    set_root_variables(root, request.variables)
-    draft = Draft(stored, implied_moves(config, stored))
-    walk = Walk(graph, root, draft, request, pool, scheduler, listener)
-    scheduler.conclude(await walk.run())
+class Planner:
+    """One plan, from start to finish."""
 
-    unchecked = [node for node in graph.nodes if node not in walk.checked]
-    if mode.destroys:
-        unchecked = [node for node in unchecked if isinstance(node, BlockNode | ProviderNode)]
-    scheduler.conclude(await Validator(graph, pool, scheduler, surroundings).validate(unchecked))
+    def __init__(
+        self,
+        config: Config,
+        stored: State,
+        request: Request,
+        surroundings: Surroundings,
+        pool: ProviderPool,
+        listener: Listener,
+    ) -> None:
+        self._config, self._stored, self._request, self._mode = config, stored, request, request.mode
+        self._surroundings, self._pool, self._listener = surroundings, pool, listener
+        self._timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self._selection = Selection(request.targets, request.excludes)
 
-    changes = _in_order(_with_create_first_spread(draft.changes, graph, draft.state))
-    scheduler.diagnostics.add(
-        *unmatched("-replace", request.replace, changes),
-        *unmatched("-resume", request.resume, changes),
-        *not_resumable(request.resume, changes),
-        *resume_warnings(changes, draft.state, graph),
-        *skipped_provisioner_warnings(changes, draft.state, graph),
-        *doubt_warnings(draft.state.doubts.values()),
-    )
-    outputs = output_changes(config.root.module.outputs, root.outputs, stored.outputs, mode)
-    changed: list[Node] = [
-        graph.node_for(c.address, c.provider) for c in changes if c.action is not Action.NO_OP
-    ]
-    changed += [
-        node
-        for node in _root_outputs(graph)
-        if node.output.name in outputs and outputs[node.output.name].action is not Action.NO_OP
-    ]
-    drift = [c for c in draft.drift if mode is PlanMode.REFRESH_ONLY or c.action is not Action.NO_OP]
-    if mode.destroys:
-        drift = []  # It explains nothing where everything goes.
-    _drop_unreadable_data(draft.state, graph)
-    return Plan(
-        changes=changes,
-        outputs=outputs,
-        drift=_in_order(drift),
-        prior_state=draft.state,
-        variables=request.variables,
-        files=config.files,
-        schemas=_schemas(graph, [*changes, *drift], draft.state),
-        timestamp=timestamp,
-        modules=[frame.address for path in config.modules if path for frame in walk.frames[path]],
-        empties_state=mode.destroys,
-        ui_mode=mode,
-        relevant=relevant_attributes(changed, walk.frames),
-        warnings=tuple(scheduler.diagnostics),
-    )
+    async def plan(self, scheduler: Scheduler) -> Plan:
+        await self._walk_all(scheduler)
+        unchecked = [node for node in self._graph.nodes if node not in self._walk.checked]
+        if self._request.imports:
+            unchecked = []  # The block for an import may still be empty.
+        elif self._mode.destroys:
+            unchecked = [node for node in unchecked if isinstance(node, BlockNode | ProviderNode)]
+        else:
+            self._moves.check_vacated(lambda each: is_declared(each, self._walk.frames[each.within]))
+        scheduler.conclude(
+            await Validator(self._graph, self._pool, scheduler, self._surroundings).validate(unchecked)
+        )
+        return self._finish(scheduler.diagnostics)
 
+    async def generate(self, scheduler: Scheduler) -> Mapping[Address, str]:
+        """A resource block for each import that has none. Only those imports are looked at."""
+        imports = [each.block for each in self._config.root.module.imports]
+        lacking = [
+            Address((), each.resource)
+            for each in imports
+            if each.resource not in self._config.root.module.resources and not each.module
+        ]
+        if not lacking:
+            return {}
+        self._selection = Selection(lacking, ())
+        await self._walk_all(scheduler, with_moves_covered=False)
+        return dict(sorted(self._draft.generated.items(), key=lambda pair: pair[0].order()))
 
-def _root_outputs(graph: Graph) -> list[OutputNode]:
-    return [node for node in graph.nodes if isinstance(node, OutputNode) and not node.module.path]
+    async def _walk_all(self, scheduler: Scheduler, *, with_moves_covered: bool = True) -> None:
+        self._moves = Moves(self._config)
+        moved_from = self._moves.plan(self._stored.objects, scheduler.diagnostics)
+        draft = self._draft = Draft(self._stored, moved_from, self._moves.destination)
+        if with_moves_covered and not self._request.imports:
+            self._selection.check_moves(draft.moved_from)
+        for address, importing in self._request.imports.items():
+            draft.wishes[address.block][address] = Wish(importing)
+        graph = self._graph = await build_graph(
+            self._config, self._pool, draft.state.objects, scheduler.diagnostics
+        )
+        root = root_frame(graph, self._surroundings, self._stored, self._timestamp, applying=False)
+        set_root_variables(root, self._request.variables)
+        selected = self._selection.nodes(graph, draft.state, destroying=self._mode.destroys)
+        self._resources = ResourcePlanner(
+            graph, draft, self._request, self._selection, self._pool, scheduler, self._listener
+        )
+        self._walk = Walk(root, draft, self._mode, self._resources, self._pool, scheduler)
+        scheduler.conclude(await self._walk.run(selected))
+
+    def _finish(self, diagnostics: Iterable[Diagnostic]) -> Plan:
+        graph, draft, walk, mode = self._graph, self._draft, self._walk, self._mode
+        changes, outputs = (
+            _in_order(_with_create_first_spread(draft.changes.values(), graph, draft.state)),
+            self._outputs(),
+        )
+        # Drift explains nothing where everything goes, and a move is drift only where it is no change.
+        drift = [
+            c
+            for c in draft.drift
+            if mode is PlanMode.REFRESH_ONLY or (mode.decides and c.action is not Action.NO_OP)
+        ]
+        _drop_unreadable_data(draft.state, graph)
+        declared = self._config.root.module.variables
+        resources = [node for node in graph.nodes if isinstance(node, ResourceNode)]
+        return Plan(
+            changes=changes,
+            outputs=outputs,
+            drift=_in_order(drift),
+            prior_state=draft.state,
+            variables={
+                name: value for name, value in self._request.variables.items() if not declared[name].ephemeral
+            },
+            files=self._config.files,
+            schemas={
+                (n.provider.address.source, n.address.resource.mode, n.address.resource.type): n.schema
+                for n in resources
+            },
+            timestamp=self._timestamp,
+            provider_schemas={source: schema.provider for source, schema in self._pool.schemas.items()},
+            partial=self._selection.is_partial,
+            checks=[] if mode.destroys else self._resources.checks.results(walk.visited),
+            modules=[frame.address for path in self._config.modules if path for frame in walk.frames[path]],
+            empties_state=mode.destroys,
+            ui_mode=mode,
+            relevant=relevant_attributes(self._changed_nodes(changes, outputs), walk.frames),
+            warnings=(*diagnostics, *self._warnings(changes)),
+        )
+
+    def _outputs(self) -> dict[str, OutputChange]:
+        values = self._walk.frames[()][0].outputs
+        changes = output_changes(self._config.root.module.outputs, values, self._stored.outputs, self._mode)
+        return {name: changes[name] for name in changes if name in values or not self._selection.is_partial}
+
+    def _changed_nodes(
+        self, changes: Sequence[Change], outputs: Mapping[str, OutputChange]
+    ) -> Iterator[Node]:
+        yield from (
+            self._graph.node_for(c.address, c.provider) for c in changes if c.action is not Action.NO_OP
+        )
+        changed = {name for name, change in outputs.items() if change.action is not Action.NO_OP}
+        for node in self._graph.nodes:
+            if isinstance(node, OutputNode) and not node.module.path and node.output.name in changed:
+                yield node
+
+    def _warnings(self, changes: Sequence[Change]) -> Iterator[Diagnostic]:
+        request, state = self._request, self._draft.state
+        yield from unmatched("-replace", request.replace, changes)
+        yield from unmatched("-resume", request.resume, changes)
+        yield from not_resumable(request.resume, changes)
+        yield from resume_warnings(changes, state, self._graph)
+        yield from skipped_provisioner_warnings(changes, state, self._graph)
+        yield from doubt_warnings(state.doubts.values())
+        yield from self._selection.warnings()
 
 
 def _in_order(changes: Iterable[Change]) -> list[Change]:
     return sorted(changes, key=lambda change: change.address.order())
 
 
-def _with_create_first_spread(changes: list[Change], graph: Graph, state: State) -> Iterable[Change]:
+def _with_create_first_spread(changes: Collection[Change], graph: Graph, state: State) -> Iterator[Change]:
     create_first = spread_create_first(changes, graph, state)
     for change in changes:
         if change.create_first or change.address not in create_first:
@@ -117,19 +186,7 @@ def _with_create_first_spread(changes: list[Change], graph: Graph, state: State)
 def _drop_unreadable_data(state: State, graph: Graph) -> None:
     """Nothing upgrades a data source. One that was not read again may be left from another schema."""
     for address, stored in list(state.objects.items()):
-        if (
-            address.resource.mode is Mode.DATA
-            and stored_value(stored, graph.blocks[address.block].schema) is None
-        ):
-            del state.objects[address]
-
-
-def _schemas(
-    graph: Graph, changes: Iterable[Change], state: State
-) -> dict[tuple[ProviderSource, Mode, str], ResourceSchema]:
-    owners = [
-        *((c.address, c.provider) for c in changes),
-        *((a, o.provider) for a, o in state.objects.items()),
-    ]
-    examples = {(p.source, a.resource.mode, a.resource.type): (a, p) for a, p in owners}
-    return {key: graph.node_for(*example).schema for key, example in examples.items()}
+        if address.resource.mode is Mode.DATA:
+            node = graph.blocks.get(address.block)
+            if node is None or stored_value(stored, node.schema) is None:
+                del state.objects[address]

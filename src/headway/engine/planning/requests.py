@@ -1,13 +1,13 @@
 """What the user asks of a plan, and warnings where a request came to nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from headway.addresses import Address
+from headway.addresses import Address, ModuleInstance
 from headway.diagnostics import Diagnostic, did_you_mean, warning
-from headway.plans.model import Action, Change, PlanMode, Reason
+from headway.plans.model import Action, Change, Importing, PlanMode, Reason
 from headway.values import Value
 
 _LISTED = 10
@@ -19,11 +19,18 @@ class Request(Struct, frozen=True):
     replace: Collection[Address] = ()
     resume: Collection[Address] = ()
     resume_all: bool = False
+    targets: Sequence[Address | ModuleInstance] = ()
+    excludes: Sequence[Address | ModuleInstance] = ()
+    imports: Mapping[Address, Importing] = {}
+    """Beside those of the configuration."""
+    generate_config: bool = False
 
 
 def unmatched(flag: str, wanted: Iterable[Address], changes: Iterable[Change]) -> Iterator[Diagnostic]:
     """One warning for each address that names no instance of the configuration."""
-    present = {change.address: None for change in changes if change.action is not Action.DELETE}
+    present = {
+        change.address: None for change in changes if change.action not in (Action.DELETE, Action.FORGET)
+    }
     missing = [address for address in dict.fromkeys(wanted) if address not in present]
     by_block = defaultdict(list)
     for address in present if missing else ():

@@ -1,0 +1,106 @@
+"""`import` blocks: which existing objects the plan is to take into the state."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+
+from headway.addresses import Address, target_from_steps
+from headway.config.model import Import
+from headway.diagnostics import HeadwayError, Range, error
+from headway.engine.nodes import ImportNode
+from headway.engine.repetition import computed_steps
+from headway.engine.scope import Frame, InstanceScope
+from headway.hcl import Expression
+from headway.plans.model import Importing
+from headway.schema.model import BlockSchema
+from headway.values import (
+    STRING,
+    Keyed,
+    Null,
+    ObjectType,
+    Sequential,
+    Set,
+    Value,
+    has_marks,
+    is_known,
+    unmark,
+)
+from headway.values.convert import ConversionError, convert
+
+
+class Wish(Struct, frozen=True):
+    importing: Importing
+    range: Range | None = None
+
+
+def wishes_of(
+    node: ImportNode, root: Frame, identities: Mapping[str, BlockSchema]
+) -> Iterator[tuple[Address, Wish]]:
+    block = node.block
+    for scope in _scopes(block, root):
+        try:
+            address = target_from_steps(computed_steps(block.to, scope))
+        except ValueError as problem:
+            raise error("Invalid import address", f"{problem}.".capitalize(), block.range) from None
+        assert isinstance(address, Address)
+        if block.identity:
+            schema = identities.get(address.resource.type)
+            yield address, Wish(Importing(identity=_identity(block.identity, scope, schema)), block.range)
+        elif block.id:
+            yield address, Wish(Importing(_id(block.id, scope)), block.range)
+
+
+def _scopes(block: Import, root: Frame) -> list[InstanceScope]:
+    """Unlike a resource's, this `for_each` may also be a list, or a set of anything."""
+    if block.for_each is None:
+        return [InstanceScope(root, None)]
+    value, marks = unmark(block.for_each.evaluate(root))
+    if marks or not is_known(value) or not isinstance(value, Keyed | Sequential):
+        detail = "It must be a collection that is known while planning, and is not sensitive."
+        raise error("Invalid for_each argument", detail, block.for_each.range)
+    if isinstance(value, Keyed):
+        return [InstanceScope(root, key, each) for key, each in value.entries.items()]
+    return [
+        InstanceScope(root, each if isinstance(value, Set) else at, each)
+        for at, each in enumerate(value.items)
+    ]
+
+
+def _shown(expression: Expression, scope: InstanceScope, what: str) -> Value:
+    value = expression.evaluate(scope)
+    if has_marks(value) or not is_known(value) or isinstance(value, Null):
+        raise _invalid(expression, what, "It must be known while planning, and neither null nor sensitive.")
+    return value
+
+
+def _id(expression: Expression, scope: InstanceScope) -> str:
+    try:
+        id = convert(_shown(expression, scope, "id"), STRING)
+    except ConversionError:
+        id = ""
+    if not id or not isinstance(id, str):
+        raise _invalid(expression, "id", "It must be a string that is not empty.")
+    return id
+
+
+def _identity(expression: Expression, scope: InstanceScope, schema: BlockSchema | None) -> Value:
+    if schema is None:
+        raise _invalid(expression, "identity", "This type of resource has no identity. Import it by id.")
+    optional = frozenset(name for name, attribute in schema.attributes.items() if not attribute.required)
+    try:
+        return convert(_shown(expression, scope, "identity"), ObjectType(schema.type.attributes, optional))
+    except ConversionError as problem:
+        raise _invalid(
+            expression, "identity", f"It does not fit the resource's identity: {problem}."
+        ) from None
+
+
+def _invalid(expression: Expression, what: str, detail: str) -> HeadwayError:
+    return error(f"Invalid import {what} argument", detail, expression.range)
+
+
+def no_target(address: Address, wish: Wish) -> HeadwayError:
+    detail = f"The configuration declares no {address}. Add its block"
+    if not address.module and address.key is None:
+        detail += ", or plan with -generate-config-out=FILE to have one written"
+    return error("Configuration for import target does not exist", f"{detail}.", wish.range)

@@ -1,0 +1,191 @@
+"""Planning one resource: matching the instances that are asked for with the objects that are stored."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+
+from headway.addresses import Address, Mode, ProviderAddress
+from headway.diagnostics import HeadwayError
+from headway.engine.checks import Checks
+from headway.engine.client import ResourceClient
+from headway.engine.ephemerals import Ephemerals
+from headway.engine.evaluation import concerning, configuration
+from headway.engine.graph import Graph
+from headway.engine.jobs import Scheduler, Work
+from headway.engine.nodes import BlockNode, ImportNode, Node, ResourceNode
+from headway.engine.objects import stored_value
+from headway.engine.planning.actions import delete_reason
+from headway.engine.planning.data import plan_data
+from headway.engine.planning.draft import Draft
+from headway.engine.planning.imports import Wish, no_target
+from headway.engine.planning.managed import ObjectPlanner
+from headway.engine.planning.requests import Request
+from headway.engine.planning.selection import Selection
+from headway.engine.pool import ProviderPool
+from headway.engine.scope import Frame, InstanceScope
+from headway.engine.slots import Slot
+from headway.events import Listener
+from headway.plans.model import PlanMode
+from headway.values import EPHEMERAL, Unknown, Value, is_known, mark
+
+
+class ResourcePlanner:
+    def __init__(
+        self,
+        graph: Graph,
+        draft: Draft,
+        request: Request,
+        selection: Selection,
+        pool: ProviderPool,
+        scheduler: Scheduler,
+        listener: Listener,
+    ) -> None:
+        self._graph, self._draft, self._request, self._mode = graph, draft, request, request.mode
+        self._selection, self._pool, self._scheduler, self._listener = selection, pool, scheduler, listener
+        self.checks = Checks(scheduler.diagnostics, lenient=not request.mode.decides)
+        self.ephemerals = Ephemerals(scheduler)
+        self._objects = draft.state.objects
+        self.stored: dict[Node, list[Address]] = defaultdict(list)
+        for address, stored in list(self._objects.items()):
+            if address.resource.mode is Mode.MANAGED or address.block in graph.blocks:
+                self.stored[graph.node_for(address, stored.provider)].append(address)
+            elif not selection.is_partial:
+                del self._objects[address]
+
+    async def plan(
+        self,
+        node: ResourceNode,
+        wanted: Mapping[Address, InstanceScope],
+        frames: Sequence[Frame],
+        *,
+        selected: bool,
+    ) -> None:
+        """A node that is not `selected` is visited only because a provider needs its value."""
+        modules = {frame.address: frame for frame in frames}
+        steps: dict[Address, Callable[[Slot], Awaitable[Value | None]]] = {}
+        for address, scope in wanted.items():
+            steps[address] = partial(self._wanted, node, address, scope)
+        for address in self.stored.get(node, ()):
+            if address not in wanted:
+                steps[address] = partial(self._unwanted, node, address, modules.get(address.module))
+        for address, wish in self._draft.wishes.get(node.address, {}).items():
+            if address not in wanted:
+                steps[address] = steps.get(address) or partial(self._unconfigured, node, address, wish)
+        works: list[Work] = []
+        for address, step in steps.items():
+            frame = modules.get(address.module) if address in wanted or self._mode.destroys else None
+            if (selected or not node.is_managed) and self._selection.includes(node, address):
+                works.append(partial(self._run, address, step, frame))
+            elif frame and not address.deposed:
+                stored = self._objects.get(address)
+                value = stored_value(stored, node.schema) if stored else None
+                frame.set_instances(address.resource, {address.key: value or Unknown(node.schema.block.type)})
+        await self._scheduler.run_each(node, works)
+
+    async def _run(
+        self, address: Address, step: Callable[[Slot], Awaitable[Value | None]], frame: Frame | None
+    ) -> None:
+        async with self._scheduler.slot() as slot:
+            with concerning(address):
+                value = await step(slot)
+        if frame and value is not None and not address.deposed:
+            frame.set_instances(address.resource, {address.key: value})
+
+    def _client(self, node: ResourceNode, provider: ProviderAddress) -> ResourceClient:
+        return ResourceClient(node, provider, self._pool, self._scheduler, self._listener)
+
+    def _planner(self, address: Address, client: ResourceClient, slot: Slot) -> ObjectPlanner:
+        return ObjectPlanner(address, client, slot, self._graph, self._draft, self._request)
+
+    async def _wanted(self, node: ResourceNode, address: Address, scope: InstanceScope, slot: Slot) -> Value:
+        """An instance that the configuration asks for."""
+        assert isinstance(node, BlockNode)
+        client = self._client(node, self._pool.instance_for(node, scope))
+        self.checks.before(node, address.key, scope)
+        if node.is_managed:
+            value = await self._managed(node, address, scope, self._planner(address, client, slot))
+        elif node.block.check:
+            value = await self._read_for_check(node, address, scope, client, slot)
+        else:
+            value = await self._read(node, address, scope, client, slot)
+        self.checks.after(node, address.key, scope, value)
+        return value
+
+    async def _managed(
+        self, node: BlockNode, address: Address, scope: InstanceScope, planner: ObjectPlanner
+    ) -> Value:
+        wish = self._draft.wishes.get(node.address, {}).get(address)
+        if wish and address not in self._objects:
+            await planner.take_in(wish.importing)
+        else:
+            await planner.refresh()
+        if self._mode.decides:
+            return await planner.decide(scope)
+        if planner.prior:
+            planner.adopt(settled=False)
+            return planner.prior.value
+        self._draft.note_absent(address)
+        return Unknown(node.schema.block.type)
+
+    async def _read(
+        self, node: BlockNode, address: Address, scope: InstanceScope, client: ResourceClient, slot: Slot
+    ) -> Value:
+        config = configuration(node, scope)
+        await client.validate(address, config)
+        if address.resource.mode is Mode.DATA:
+            return await plan_data(address, config, client, slot, self._graph, self._draft, self._mode)
+        if not is_known(config) or self._draft.has_pending(
+            self._graph.awaited_by(node), address, only_absent=True
+        ):
+            return mark(Unknown(node.schema.block.type), EPHEMERAL)
+        return await self.ephemerals.open(client, address, config, slot)
+
+    async def _read_for_check(
+        self, node: BlockNode, address: Address, scope: InstanceScope, client: ResourceClient, slot: Slot
+    ) -> Value:
+        """A check never stops a run, nor does its data source."""
+        try:
+            return await self._read(node, address, scope, client, slot)
+        except HeadwayError as failure:
+            self._scheduler.diagnostics.add(*failure.as_warnings())
+            self._objects.pop(address, None)
+            return Unknown(node.schema.block.type)
+
+    async def _unwanted(
+        self, node: ResourceNode, address: Address, frame: Frame | None, slot: Slot
+    ) -> Value | None:
+        """A stored object that nothing asks for, which in a destroy is every one."""
+        if not node.is_managed:
+            del self._objects[address]
+            return None
+        client = self._client(node, self._pool.instance_of(node, address, self._objects[address].provider))
+        planner = self._planner(address, client, slot)
+        await planner.refresh()
+        if planner.prior is None or self._mode is PlanMode.REFRESH_ONLY:
+            return None
+        reason = None
+        if not self._mode.destroys and not address.deposed:
+            block = node.block if isinstance(node, BlockNode) else None
+            reason = delete_reason(
+                block, address.key, in_module=frame is not None, moved=address in self._draft.moved_from
+            )
+        await planner.delete(reason)
+        return planner.prior.value
+
+    async def _unconfigured(self, node: ResourceNode, address: Address, wish: Wish, slot: Slot) -> None:
+        """An import to an instance that no block declares, or in a refresh, to one that is not known yet."""
+        if not self._mode.decides and node.provider.for_each is None:
+            client = self._client(node, self._pool.instance_of(node, address, node.provider.address))
+            await self._planner(address, client, slot).take_in(wish.importing)
+            return
+        may_generate = not isinstance(node, BlockNode) and not address.module and address.key is None
+        if not (self._request.generate_config and may_generate):
+            raise no_target(address, wish)
+        from headway.engine.planning.generating import generate_block
+
+        client = self._client(node, self._pool.instance_of(node, address, node.provider.address))
+        found = await client.import_object(address, wish.importing, slot)
+        provider = next(need.block.provider for need in node.needs if isinstance(need, ImportNode))
+        self._draft.generated[address] = generate_block(
+            address.resource, provider, node.schema.block, found.value
+        )

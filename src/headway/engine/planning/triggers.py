@@ -1,0 +1,49 @@
+"""`replace_triggered_by`: whether a change to another resource calls for a replacement."""
+
+from headway.addresses import Address, target_from_steps
+from headway.diagnostics import error
+from headway.engine.nodes import BlockNode
+from headway.engine.planning.draft import Draft
+from headway.engine.repetition import computed_steps, is_keyed
+from headway.engine.scope import InstanceScope
+from headway.hcl import Expression
+from headway.plans.model import Change
+from headway.values import Index, Path, Unknown, Value, child_at, is_known, plain, same
+
+
+def is_triggered(node: BlockNode, scope: InstanceScope, draft: Draft) -> bool:
+    return any(_fires(expression, scope, draft) for expression in node.block.replace_triggered_by)
+
+
+def _fires(expression: Expression, scope: InstanceScope, draft: Draft) -> bool:
+    steps = computed_steps(expression.as_indexed() or (), scope)
+    steps = steps[1:] if steps[0] == "resource" else steps
+    named = 3 if len(steps) > 2 and isinstance(steps[2], Index) else 2
+    found = target_from_steps(steps[:named])
+    assert isinstance(found, Address)
+    address, path = Address(scope.frame.address, found.resource, found.key), tuple(steps[named:])
+    if named == 2 and not path and is_keyed(scope.frame.node.module.resources[found.resource].repetition):
+        return draft.is_altered(address)
+    if (change := draft.changes.get(address)) is None:
+        if named == 2:
+            return False  # It has no instance in this plan.
+        raise error("Invalid replace_triggered_by", f"There is no instance {address}.", expression.range)
+    return change.action.alters and (not path or _differs(change, path))
+
+
+def _differs(change: Change, path: Path) -> bool:
+    before, after = (_part(plain(side), path) for side in (change.before, change.after))
+    if before is None or after is None:
+        return before is not after
+    return not is_known(after) or not same(before, after)
+
+
+def _part(value: Value, path: Path) -> Value | None:
+    """Whatever is inside an unknown is unknown."""
+    for step in path:
+        if isinstance(value, Unknown):
+            break
+        if (child := child_at(value, step)) is None:
+            return None
+        value = child
+    return value
