@@ -21,7 +21,7 @@ def inspecting(
     directory: WorkingDirectory, variables: Variables = (), plan: Plan | None = None
 ) -> Iterator[Inspection]:
     """The root module against the state, or against a plan. It takes no lock, since it may stay open long."""
-    config = directory.load_config()
+    config = directory.load_config(variables)
     state = plan.prior_state if plan else directory.open_store().read()
     values = _variables(directory, config, variables)
     with closing(Session()) as session:
@@ -51,5 +51,4 @@ def static_graph(directory: WorkingDirectory) -> Graph:
     config = directory.load_config()
     with closing(Session()) as session:
         directory.offer_providers(session, providers_needed(config, None))
-        schemas = directory.run(session, lambda _: session.pool.load_schemas())
-    return build_graph(config, schemas, {}, Diagnostics())
+        return directory.run(session, lambda _: build_graph(config, session.pool, {}, Diagnostics()))

@@ -5,7 +5,7 @@ from pathlib import Path
 from headway.backends import Store
 from headway.backends.local import LocalBackend
 from headway.events import Listener
-from headway.project.backend import early_values, open_store
+from headway.project.backend import early_values
 from headway.project.directory import Variables, WorkingDirectory
 
 
@@ -22,9 +22,8 @@ class DirectoryWithState(WorkingDirectory):
     ) -> None:
         """`file` is the state, whatever the backend. Without it, `variables` serve the backend block."""
         super().__init__(path, listener=listener, lock=lock, lock_timeout=lock_timeout)
-        self._variables = variables
+        self._early = early_values(self, variables)
         self._store = Store(LocalBackend(self.path / file), self.path) if file else None
 
     def open_store(self) -> Store:
-        self._store = self._store or open_store(self, None, early_values(self, self._variables))
-        return self._store
+        return self._store or super().open_store()
