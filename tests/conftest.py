@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import moto_server
 from tests.support.lab import Lab, open_lab
+from tests.support.places import Place, open_place
 from tests.support.postgres import Postgres, running_postgres
 from tests.support.work import Work
 
@@ -52,3 +53,10 @@ def postgres() -> Iterator[Postgres]:
 @pytest.fixture
 def work(lab: Lab, tmp_path) -> Work:
     return Work(tmp_path, lab.environment)
+
+
+@pytest.fixture
+def place(request: pytest.FixtureRequest) -> Iterator[Place]:
+    """A backend, of the kind that `places` names."""
+    with open_place(request.param, request) as opened:
+        yield opened

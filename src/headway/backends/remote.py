@@ -173,14 +173,14 @@ class Remote(ABC):
         return f"{detail}\n\n{holder.table}".strip()
 
     def _confirm_lock(self, trust: float) -> None:
+        if self._fenced:
+            raise self._fenced
         if (info := self._held) and time.monotonic() - self._confirmed_at >= trust:
             self._insist(lambda: self._confirm(info))
             self._confirmed_at = time.monotonic()
 
     def _insist(self, step: Callable[[], None]) -> None:
         """Nothing new starts while this waits, since its intent cannot be written."""
-        if self._fenced:
-            raise self._fenced
         for pause in _pauses():
             try:
                 step()

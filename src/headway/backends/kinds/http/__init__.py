@@ -12,6 +12,7 @@ from headway.backends.lock_info import LockInfo, new_lock_info, read_lock_info
 from headway.backends.remote import Fenced, JournalDenied, Remote
 from headway.diagnostics import error
 from headway.values import BOOL, NUMBER, STRING, MapType
+from headway.values.json import loads
 
 _TAKEN = (409, 423)
 
@@ -73,7 +74,7 @@ class HttpBackend(Remote):
 
     def _put_state(self, data: bytes) -> None:
         # Not every server checks the lock's ID.
-        if self._seen is not None and _edition(self._fetch()) not in (_edition(self._seen), _edition(data)):
+        if self._seen is not None and not _is_among(self._fetch(), self._seen, data):
             raise Fenced(self.name, "another run has written it")
         query = {"ID": self._held.id} if self._held and "lock_address" in self._client.urls else {}
         status, _ = self._client.send("update_method", "address", data, query, accept=_TAKEN)
@@ -91,17 +92,12 @@ class HttpBackend(Remote):
         raise JournalDenied
 
 
-class _Edition(msgspec.Struct):
-    lineage: str = ""
-    serial: int = 0
-
-
-def _edition(data: bytes) -> _Edition | bytes:
-    """What tells one state from the next, even where a server lays the JSON out anew."""
+def _is_among(found: bytes, *known: bytes) -> bool:
+    """A server may lay the JSON out anew. The serial would not do: a peer writes the same next one."""
     try:
-        return msgspec.json.decode(data, type=_Edition)
+        return found in known or any(loads(found) == loads(each) for each in known if each)
     except msgspec.DecodeError:
-        return data
+        return False
 
 
 KIND = Kind(

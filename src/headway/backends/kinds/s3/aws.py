@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import botocore.session
 from botocore import exceptions
 from botocore.config import Config
 from botocore.credentials import CredentialResolver, DeferredRefreshableCredentials, EnvProvider
+from botocore.loaders import Loader
 
 from headway.backends.kind import Machine, Settings, misconfigured
 from headway.backends.lock_info import one_line
@@ -101,6 +102,7 @@ class Aws:
 
     def _bare_session(self) -> Any:
         session = botocore.session.Session()
+        session.register_component("data_loader", _models())
         # Keys in the environment win over a profile that only the environment names.
         has_keys = self._machine.environment.get("AWS_ACCESS_KEY_ID")
         variables = {
@@ -278,6 +280,12 @@ class _Renewing(CredentialResolver):
 
     def load_credentials(self) -> Any:
         return DeferredRefreshableCredentials(self._renew, "assume-role")
+
+
+@cache
+def _models() -> Loader:
+    """Reading the services' descriptions is most of what a client costs."""
+    return Loader()
 
 
 def _seconds(duration: str) -> int:

@@ -1,0 +1,67 @@
+import pytest
+
+from headway.diagnostics import HeadwayError
+from tests.support.places import made, names_in, places, state_with
+
+pytestmark = places("pg")
+
+
+def test_names_stay_text(place):
+    odd = {"schema_name": 'a"; DROP TABLE x; --%s {0}', "table_name": "t'$1" + "é" * 25}
+    with (store := place.store(**odd)).lock("apply"):
+        store.write(state_with("a"), continuing=True)
+        store.append(made("b"))
+    assert names_in(place.store(**odd).read()) == ["a", "b"]
+    assert place.sql("SELECT 1 FROM pg_namespace WHERE nspname LIKE 'a\"; DROP%'")
+
+
+def test_reading_creates_nothing_and_a_plan_leaves_no_workspace(place):
+    (store := place.store(workspace="blue")).read()
+    assert not place.sql("SELECT 1 FROM pg_tables WHERE schemaname = 'terraform_remote_state'")
+    with store.lock("plan"):
+        assert place.site().workspaces() == ["blue"]
+    assert place.site().workspaces() == []
+
+
+def test_settings_come_from_the_environment(place):
+    server = place.server
+    machine = place.machine(
+        PGHOST=server.host, PGPORT=str(server.port), PGUSER="postgres", PGDATABASE=place.database,
+        PGSSLMODE="disable", PG_SCHEMA_NAME="other",
+    )  # fmt: skip
+    place.store(machine, conn_str=None).write(state_with("a"))
+    assert place.sql("SELECT name FROM other.states") == [("default",)]
+
+
+def test_a_table_that_may_not_be_created_is_not_taken_for_an_empty_state(place):
+    with pytest.raises(HeadwayError, match="does not exist"):
+        place.store(skip_table_creation=True).read()
+
+
+def test_a_role_with_only_the_peers_table_can_work_beside_one_with_a_journal(place):
+    place.store(workspace="blue").write(state_with("a"), continuing=True)
+    place.confine()
+    with (store := place.store()).lock("apply"):
+        store.write(state_with("b"), continuing=True)
+    assert "states_journal" in store.remark
+
+
+def test_tls_is_required_unless_the_settings_say_otherwise(place):
+    with pytest.raises(HeadwayError, match="SSL"):
+        place.store(conn_str=place.settings["conn_str"].partition("?")[0]).read()
+
+
+@pytest.mark.parametrize("password", ["hunter2", "a@hunter2", "a/hunter2", "hunter2%zz", "a hunter2"])
+def test_a_password_is_in_no_message_and_no_location(place, password):
+    url = place.server.url("missing", f"postgres:{password}")
+    with pytest.raises(HeadwayError) as failure:
+        store = place.store(conn_str=url)
+        assert "hunter2" not in store.location
+        store.read()
+    assert "hunter2" not in str(failure.value)
+
+
+def test_only_a_lock_whose_connection_has_ended_counts_as_unlocked(place):
+    with place.store().lock("apply"), pytest.raises(HeadwayError, match=r"server process [0-9]+"):
+        place.store().backend.force_unlock("any")
+    place.store().backend.force_unlock("any")

@@ -1,0 +1,167 @@
+import sys
+from base64 import b64encode
+
+import pytest
+
+from headway.diagnostics import HeadwayError
+from tests.support.places import made, names_in, places, state_with
+
+ROLE = "arn:aws:iam::210987654321:role/ci"
+
+
+def writes(place):
+    return {
+        path.rpartition("/")[2]: headers
+        for method, path, headers in place.service.requests
+        if method == "PUT"
+    }
+
+
+@places("s3-lockfile")
+def test_a_frame_costs_one_request(place):
+    with (store := place.store()).lock("apply"):
+        store.write(state_with(), continuing=True)
+        place.service.requests.clear()
+        for name in "abcde":
+            store.append(made(name))
+        assert [method for method, *_ in place.service.requests].count("PUT") == 5
+        assert len(place.service.requests) < 8
+
+
+@places("s3-lockfile")
+def test_the_journal_and_the_lock_are_protected_like_the_state(place):
+    settings = {"encrypt": True, "kms_key_id": "alias/k", "acl": "private", "state_tags": {"a b": "c=d"}}
+    with (store := place.store(**settings)).lock("apply"):
+        store.write(state_with("a"))
+    for name in ("app", "app.journal", "app.tflock"):
+        assert writes(place)[name]["x-amz-server-side-encryption-aws-kms-key-id"] == "alias/k"
+        assert writes(place)[name]["x-amz-acl"] == "private"
+    assert writes(place)["app"]["x-amz-tagging"] == "a+b=c%3Dd"
+    assert place.keys() == ["team/app"]
+
+
+@places("s3-lockfile")
+def test_a_customers_key_goes_with_reads_too(place):
+    key = b64encode(bytes(range(32))).decode()
+    place.store(encrypt=True, sse_customer_key=key).write(state_with("a"))
+    on_state = [headers for _, path, headers in place.service.requests if path.endswith("/app")]
+    assert [each["x-amz-server-side-encryption-customer-key"] for each in on_state] == [key, key]
+
+
+@places("s3-lockfile")
+def test_without_a_lock_a_write_still_cannot_bury_anothers(place):
+    first, second = place.store(), place.store()
+    first.read()
+    second.write(state_with("a"))
+    with pytest.raises(HeadwayError, match="another run has written"):
+        first.write(state_with("b"))
+    assert names_in(second.read_snapshot()) == ["a"]
+
+
+@places("s3-lockfile")
+def test_a_role_that_may_not_delete_leaves_an_empty_journal(place):
+    place.service.denies = lambda method, path: method == "DELETE"
+    place.store().write(state_with("a"))
+    assert place.store().backend.read_journal() == b""
+
+
+@places("s3-lockfile")
+def test_a_journal_that_may_be_read_but_not_cleared_stops_the_run(place):
+    place.store().write(state_with("a"), continuing=True)
+    place.service.denies = lambda method, path: method == "PUT" and path.endswith(".journal")
+    with pytest.raises(HeadwayError, match="may not change"), (store := place.store()).lock("apply"):
+        store.write(store.read(), continuing=True)
+
+
+@places("s3-lockfile")
+def test_a_journal_here_and_another_there_are_never_mixed(place):
+    place.confine()
+    place.store(machine := place.machine()).write(state_with("a"), continuing=True)
+    place.service.denies = lambda method, path: False
+    place.store().write(state_with("b"), continuing=True)
+    with pytest.raises(HeadwayError, match="left another in"):
+        place.store(machine).read()
+
+
+@places("s3-dynamodb")
+def test_a_state_that_was_removed_behind_its_digest_is_not_taken_for_an_empty_one(place):
+    place.store().write(state_with("a"))
+    place.aws("s3", "delete_object", Bucket="states", Key="team/app")
+    with pytest.raises(HeadwayError, match="states/team/app-md5"):
+        place.store().read()
+
+
+@places("s3-dynamodb")
+def test_a_failed_write_leaves_no_wrong_digest(place):
+    (store := place.store()).write(state_with("a"))
+    place.service.denies = lambda method, path: method == "PUT" and path.endswith("/app")
+    with pytest.raises(HeadwayError, match="s3:PutObject failed with AccessDenied"):
+        store.write(state_with("b"))
+    assert names_in(place.store().read_snapshot()) == ["a"]
+
+
+@places("s3-dynamodb")
+def test_one_lock_is_given_back_when_the_other_is_taken(place):
+    with place.store().lock("apply"), pytest.raises(HeadwayError), place.store(use_lockfile=True).lock("x"):
+        pass
+    assert place.keys() == []
+
+
+@places("s3-lockfile")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"assume_role": {"role_arn": ROLE, "duration": "1h30m", "tags": {"a": "b"}}},
+        {"role_arn": ROLE, "assume_role_duration_seconds": 900},
+        {"assume_role_with_web_identity": {"role_arn": ROLE, "web_identity_token": "token"}},
+    ],
+)
+def test_a_role_is_assumed(place, settings):
+    place.site(allowed_account_ids=["210987654321"], **settings)
+    assert "Credential=ASIA" in place.service.requests[-1][2]["authorization"]
+
+
+@places("s3-lockfile")
+def test_a_profile_in_the_block_wins_over_keys_in_the_environment(place):
+    machine = place.machine()
+    (machine.directory / "keys").write_text("[ci]\naws_access_key_id = OURS\naws_secret_access_key = x\n")
+    place.store(machine, profile="ci", shared_credentials_files=["keys"]).read()
+    assert "Credential=OURS/" in place.service.requests[-1][2]["authorization"]
+
+
+@places("s3-lockfile")
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"bucket": "missing"}, "NoSuchBucket"),
+        ({"bucket": "a b"}, "Invalid bucket name"),
+        ({"key": None}, "needs a key"),
+        ({"key": "/a"}, "slash"),
+        ({"region": "a/b"}, "region"),
+        ({"profile": "missing"}, "could not be found"),
+        ({"access_key": "hunter2"}, "go together"),
+        ({"access_key": "a", "secret_key": "b", "token": "hunter2\nx"}, "s3://states"),
+        ({"sse_customer_key": "hunter2"}, "256 bits"),
+        ({"forbidden_account_ids": ["123456789012"]}, "rules out"),
+        ({"assume_role": {"role_arn": ROLE, "duration": "soon"}}, "1h30m"),
+        ({"assume_role": {"role": ROLE}}, 'no setting "assume_role.role"'),
+        ({"endpoints": {"sso": "x"}}, "does not support the s3 backend's setting endpoints.sso"),
+        ({"shared_config_files": ["a", "b"]}, "more than one file"),
+        ({"use_lockfile": "hunter2"}, "use_lockfile must be"),
+        ({"retry_mode": "never"}, "standard"),
+    ],
+)
+def test_bad_settings_are_named_and_secrets_are_not(place, settings, expected):
+    with pytest.raises(HeadwayError, match=expected) as failure:
+        place.store(**settings).read()
+    assert "hunter2" not in str(failure.value)
+
+
+@places("s3-lockfile", "pg")
+def test_a_missing_library_names_the_command_that_installs_it(place, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith(f"headway.backends.kinds.{place.type}.")]:
+        monkeypatch.delitem(sys.modules, name)
+    for name in ("botocore.session", "psycopg"):
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(HeadwayError, match=rf"pip install 'headway\[{place.type}\]'"):
+        place.site()

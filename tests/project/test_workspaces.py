@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from headway.diagnostics import HeadwayError
+from headway.project.directory import WorkingDirectory
+from headway.project.workspaces import Workspaces
+from tests.support.places import WITH_WORKSPACES, made, names_in, places, state_with
+
+
+def test_each_workspace_has_its_own_state_and_knows_its_name(work):
+    work.write('resource "terraform_data" "a" { input = terraform.workspace }', init=False)
+    assert work.run("workspace select -or-create blue") == 'Created and switched to workspace "blue"!\n'
+    work.apply()
+    assert '"blue"' in (work.path / "terraform.tfstate.d/blue/terraform.tfstate").read_text()
+    assert work.run("workspace show") == "blue\n"
+    work.environment["TF_WORKSPACE"] = "green"
+    assert '"green"' in work.run("plan -out=saved")
+    del work.environment["TF_WORKSPACE"]
+    work.run("apply saved", exit=1)
+    work.run("workspace select default")
+    assert "terraform_data.a" in work.run("workspace delete blue", exit=1)
+    assert "still exist" in work.run("workspace delete -force blue")
+    assert not (work.path / "terraform.tfstate.d/blue").exists()
+
+
+@places(*WITH_WORKSPACES)
+def test_a_workspace_with_objects_only_in_its_journal_is_not_empty(place):
+    directory = WorkingDirectory(place.work().path, environment=place.environment)
+    (store := place.store(workspace="blue")).write(state_with(), continuing=True)
+    store.append(made("a"))
+    with pytest.raises(HeadwayError, match="not empty"):
+        Workspaces(directory).delete("blue")
+    assert len(Workspaces(directory).delete("blue", force=True)) == 1
+    assert Workspaces(directory).names() == ["default"]
+
+
+def test_a_new_workspace_may_start_from_a_state(tmp_path):
+    (directory := WorkingDirectory(tmp_path, environment={})).open_store().write(state_with("a"))
+    Workspaces(directory).create("copy", "terraform.tfstate")
+    assert (directory.open_store().workspace, names_in(directory.open_store().read())) == ("copy", ["a"])
+
+
+@pytest.mark.parametrize(
+    ("action", "name", "chosen", "expected"),
+    [
+        ("create", "blue", "", "already exists"),
+        ("create", "default", "", "already exists"),
+        ("create", "a/b", "", "Invalid workspace name"),
+        ("create", "red", "blue", "TF_WORKSPACE"),
+        ("select", "bleu", "", 'Did you mean "blue"'),
+        ("select", "default", "blue", "TF_WORKSPACE"),
+        ("delete", "..", "", "Invalid workspace name"),
+        ("delete", "blue", "", "active workspace"),
+        ("delete", "default", "", "Cannot delete the default"),
+        ("force_unlock", "id", "../blue", "Invalid workspace name"),
+        ("force_unlock", "id", "", "cannot be unlocked"),
+    ],
+)
+def test_what_is_refused(tmp_path, action, name, chosen, expected):
+    Workspaces(WorkingDirectory(tmp_path, environment={})).create("blue")
+    workspaces = Workspaces(WorkingDirectory(tmp_path, environment={"TF_WORKSPACE": chosen}))
+    with pytest.raises(HeadwayError, match=expected):
+        getattr(workspaces, action)(name)
+
+
+@places("http")
+def test_force_unlock_asks_first(place):
+    work = place.work()
+    place.service.lock = json.dumps({"ID": "dead", "Who": "ci\x1b[2J"}).encode()
+    assert "\x1b" not in (said := work.run("destroy", exit=1)) and "ID:        dead" in said
+    work.run("force-unlock dead", input="no\n", exit=1)
+    assert place.service.lock
+    work.run("force-unlock dead", input="yes\n")
+    assert not place.service.lock
