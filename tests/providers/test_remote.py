@@ -49,7 +49,7 @@ async def test_an_object_is_imported_by_its_identity(lab, moto, tmp_path):
     async with started(lab.provider("aws"), tmp_path, moto) as aws:
         await configure(aws)
         made = accepted(await create(aws, "aws_cloudwatch_log_group", name="logs"))
-        identity = filled((await aws.schema()).identities["aws_cloudwatch_log_group"], name="logs")
+        identity = filled((await aws.schema()).identities["aws_cloudwatch_log_group"].block, name="logs")
         stub = accepted(
             await aws.import_object("aws_cloudwatch_log_group", None, identity, channel=Recorder())
         )

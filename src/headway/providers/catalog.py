@@ -44,7 +44,6 @@ class Schemas(Struct, frozen=True):
     """A catalog, ready for use."""
 
     provider: ProviderSchema
-    identities: Mapping[str, ResourceSchema]
     catalog: Catalog
 
 
@@ -119,9 +118,9 @@ def open_catalog(catalog: Catalog, source: ProviderSource) -> Schemas:
         {mode: _OnDemand(packed, read_schema, source) for mode, packed in catalog.resources.items()},
         own["provider_meta"].block if catalog.meta else None,
         catalog.plans_destroy,
-        _OnDemand(catalog.identities, lambda data: read_identity(data).block, source),
+        _OnDemand(catalog.identities, read_identity, source),
     )
-    return Schemas(provider, _OnDemand(catalog.identities, read_identity, source), catalog)
+    return Schemas(provider, catalog)
 
 
 class _OnDemand(Mapping[str, Read]):

@@ -264,7 +264,7 @@ class RemoteProvider(Provider):
             if type not in known:
                 detail = f'The provider {self.source.short} has no {mode} resource type "{type}".'
                 raise error("Invalid resource type", detail + did_you_mean(type, known))
-            identity = schemas.identities.get(type) if mode is Mode.MANAGED else None
+            identity = schemas.provider.identities.get(type) if mode is Mode.MANAGED else None
             self._codecs[mode, type] = ResourceCodec(self.source, type, known[type], identity)
         return self._codecs[mode, type]
 

@@ -159,7 +159,7 @@ class ProviderSchema(Struct, frozen=True):
     meta: BlockSchema | None = None
     plans_destroy: bool = False
     """Whether it wants to be asked to plan a delete."""
-    identities: Mapping[str, BlockSchema] = {}
+    identities: Mapping[str, ResourceSchema] = {}
     """What an import can find an object by, for each type of resource that has an identity."""
 
 

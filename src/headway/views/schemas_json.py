@@ -91,7 +91,7 @@ def _description(described: AttributeSchema | BlockSchema) -> dict[str, str]:
     }
 
 
-def _identity(block: BlockSchema) -> Data:
+def _identity(schema: ResourceSchema) -> Data:
     attributes = {
         name: _present(
             type=type_to_data(each.type),
@@ -99,9 +99,9 @@ def _identity(block: BlockSchema) -> Data:
             required_for_import=each.required,
             optional_for_import=each.optional,
         )
-        for name, each in sorted(block.attributes.items())
+        for name, each in sorted(schema.block.attributes.items())
     }
-    return {"attributes": attributes}
+    return {"version": schema.version, "attributes": attributes}
 
 
 def _function(function: ProviderFunction) -> Data:

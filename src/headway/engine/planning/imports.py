@@ -12,7 +12,7 @@ from headway.engine.repetition import computed_steps
 from headway.engine.scope import Frame, InstanceScope
 from headway.hcl import Expression
 from headway.plans.model import Importing
-from headway.schema.model import BlockSchema
+from headway.schema.model import ResourceSchema
 from headway.values import (
     STRING,
     Keyed,
@@ -34,7 +34,7 @@ class Wish(Struct, frozen=True):
 
 
 def wishes_of(
-    node: ImportNode, root: Frame, identities: Mapping[str, BlockSchema]
+    node: ImportNode, root: Frame, identities: Mapping[str, ResourceSchema]
 ) -> Iterator[tuple[Address, Wish]]:
     block = node.block
     for scope in _scopes(block, root):
@@ -83,12 +83,16 @@ def _id(expression: Expression, scope: InstanceScope) -> str:
     return id
 
 
-def _identity(expression: Expression, scope: InstanceScope, schema: BlockSchema | None) -> Value:
+def _identity(expression: Expression, scope: InstanceScope, schema: ResourceSchema | None) -> Value:
     if schema is None:
         raise _invalid(expression, "identity", "This type of resource has no identity. Import it by id.")
-    optional = frozenset(name for name, attribute in schema.attributes.items() if not attribute.required)
+    optional = frozenset(
+        name for name, attribute in schema.block.attributes.items() if not attribute.required
+    )
     try:
-        return convert(_shown(expression, scope, "identity"), ObjectType(schema.type.attributes, optional))
+        return convert(
+            _shown(expression, scope, "identity"), ObjectType(schema.block.type.attributes, optional)
+        )
     except ConversionError as problem:
         raise _invalid(
             expression, "identity", f"It does not fit the resource's identity: {problem}."
