@@ -132,3 +132,25 @@ def test_terragrunt_applies_and_destroys_a_stack_of_three_units(place, tmp_path)
     work.run("run --all destroy", cli=terragrunt)
     paths = ["/network", "/network/database", "/network/database/app"]
     assert work.lines("../log") == [*(f"+ {each}" for each in paths), *(f"- {each}" for each in paths[::-1])]
+
+
+@places("s3-lockfile", "pg")
+def test_an_apply_whose_lock_passed_to_tofu_starts_nothing_more(place, lab):
+    later = 'resource "terraform_data" "later" {\n depends_on = [terraform_data.it]\n'
+    work = place.work(WAITS + later + 'provisioner "local-exec" { command = "touch later" }\n}')
+    other = place.work('output "by" { value = "tofu" }')
+    with work.start("apply -auto-approve -no-color") as running:
+        try:
+            while not (work.path / "started").exists():
+                assert running.poll() is None, running.stdout.read()
+                time.sleep(0.02)
+            place.break_lock()
+            other.apply(cli=lab.tofu)
+            time.sleep(1)  # For so long, a lock that was checked is trusted.
+        finally:
+            (work.path / "go").touch()
+        said = running.stdout.read()
+    assert running.returncode == 1 and "may no longer write" in " ".join(said.split()), said
+    assert not (work.path / "later").exists() and list(work.path.glob("errored-*.tfstate"))
+    assert other.run("output -raw by", cli=lab.tofu) == "tofu"
+    assert "headway recover" in other.run("plan", exit=1)
