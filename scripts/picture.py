@@ -21,7 +21,7 @@ from rich.text import Text
 ROOT = Path(__file__).parent.parent
 HEADWAY = Path(sys.executable).with_name("headway")
 COLUMNS, LINES = 110, 24
-MOMENT = re.compile(r"^1 done, .* failed", re.MULTILINE)
+MOMENT = re.compile(r"(.*formatting.*\n){2}1 done, .* failed")
 INKS = {"default": None, "brown": "yellow", "brightblack": "bright_black"}
 
 SVG = """\
@@ -42,7 +42,7 @@ SVG = """\
 
 
 def photograph(directory: str) -> Text:
-    """The last frame in which one disk is done."""
+    """The last frame in which one disk is done and two are being formatted."""
     for arguments in (["init"], ["plan", "-out=plan"]):
         subprocess.run([HEADWAY, *arguments], cwd=directory, check=True, stdout=subprocess.DEVNULL)
     screen, (own, theirs) = pyte.Screen(COLUMNS, LINES), pty.openpty()

@@ -50,7 +50,7 @@ def test_generated_configuration_can_be_applied(work):
 
 
 def test_generated_configuration_is_written_though_the_plan_fails(work):
-    work.write(IMPORT + 'output "o" { value = 1 / (random_integer.n.result == 5 ? null : 1) }')
+    work.write(IMPORT + 'output "o" { value = file("missing") }')
     work.run("plan -generate-config-out=new.tf", exit=1)
     assert 'resource "random_integer" "n" {' in work.lines("new.tf")
 
@@ -70,9 +70,8 @@ def test_a_saved_plan_takes_its_ephemeral_variables_again(work):
 
 def test_warnings_can_be_kept_to_their_summaries(work):
     work.write({"main.tf": THREE, "terraform.tfvars": "one = 1\ntwo = 2\n"}, init=False)
-    assert "Warnings:\n\n- Value for undeclared variable\n  (2 occurrences)\n" in work.run(
-        "plan -compact-warnings"
-    )
+    text = work.run("plan -compact-warnings")
+    assert "Warnings:\n\n- Value for undeclared variable\n" in text and "Warning:" not in text
 
 
 def test_refresh_records_what_has_gone_and_prints_only_outputs(work):

@@ -7,8 +7,9 @@ So a resize that rewraps the table, or an echoed ^C, leaves nothing behind, and 
 
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from os import terminal_size
-from time import sleep
+from time import monotonic, sleep
 
 from headway.events import Activity, Event, Failed, Finished, Started, StatusChanged
 from headway.plans.model import Action, Plan
@@ -19,8 +20,10 @@ from headway.views.watching import Running
 
 QUICK_SECONDS = 0.3
 """Work that has no status and ends sooner gets no table, and so does not pay for loading one."""
+_PRELOAD_SECONDS = 0.5
+"""A run that lasts longer loads the table ahead, so that its first status does not wait for that."""
 _FRAME_SECONDS, _SHORTEST_FRAME_SECONDS = 0.08, 0.04
-_ERASE_DOWN = "\r\x1b[J"
+_ERASE_DOWN, _NO_WRAP, _WRAP = "\r\x1b[J", "\x1b[?7l", "\x1b[?7h"
 _APPLYING = frozenset({Activity.READ, Activity.CREATE, Activity.UPDATE, Activity.DELETE, Activity.PROVISION})
 
 
@@ -34,7 +37,7 @@ class LiveProgress(Progress):
         super().__init__(self._lines.append, style)
         self._show, self._size = write, size
         self._screen = threading.Lock()
-        self._has_table = False
+        self._began, self._has_table = monotonic(), False
         self._counted = frozenset({Activity.REFRESH, Activity.READ, Activity.IMPORT})
         self._expected: int | None = None
         self._done = self._failed = 0
@@ -75,6 +78,8 @@ class LiveProgress(Progress):
         self._wake.clear()
         self._draw(with_table=True)
         if not self._has_table:
+            if monotonic() - self._began > _PRELOAD_SECONDS:
+                import_module("headway.views.table")
             return 0 if self._closing else _FRAME_SECONDS
         sleep(_SHORTEST_FRAME_SECONDS)
         return _FRAME_SECONDS - _SHORTEST_FRAME_SECONDS
@@ -99,7 +104,9 @@ class LiveProgress(Progress):
         begun = done + failed + sum(each.start.activity in self._counted for each in running)
         waiting = None if self._expected is None else max(self._expected - begun, 0)
         lines = render_table(running, Tally(done, waiting, failed), self._size(), self._style)
-        return "".join(f"\n{line}" for line in lines) + f"\x1b[{len(lines)}A\r"
+        # The screen may have narrowed since it was measured, and a row that wrapped would spoil the count.
+        rows = "".join(f"\n{line}" for line in lines)
+        return f"{_NO_WRAP}{rows}{_WRAP}\x1b[{len(lines)}A\r"
 
 
 def _deserves_a_table(running: Running) -> bool:
