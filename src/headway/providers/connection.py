@@ -3,37 +3,57 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+import socket
 from contextlib import suppress
 from typing import Self, TypeVar
 
-import grpc
 from google.protobuf.message import DecodeError, Message
 
 from headway.diagnostics import HeadwayError, error
+from headway.protocol.http2 import OK, UNAVAILABLE, UNIMPLEMENTED, Call, Client, ProtocolError
 from headway.protocol.messages import method_paths
 from headway.providers.host import Handshake, Host
 
 Response = TypeVar("Response", bound=Message)
 
-_OPTIONS = (
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.max_send_message_length", -1),
-    ("grpc.default_authority", "localhost"),
-    ("grpc.enable_http_proxy", 0),
-    # A create that is sent twice makes two objects.
-    ("grpc.enable_retries", 0),
-    # Go's server hangs up on a client that pings often, so the window is fixed and not probed for.
-    ("grpc.http2.bdp_probe", 0),
-    ("grpc.http2.lookahead_bytes", 16 << 20),
-)
 _GARBLED = "its answer is not a message of the protocol"
 _PARTING_SECONDS = 1
-_CUT_OFF = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 class UnimplementedError(HeadwayError):
     """The provider is older than this call."""
+
+
+class _Wire(asyncio.Protocol):
+    """Moves bytes between a socket and the client."""
+
+    def __init__(self) -> None:
+        self.client = Client()
+        self.transport: asyncio.WriteTransport | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        assert isinstance(transport, asyncio.WriteTransport)
+        self.transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        try:
+            self.client.receive(data)
+        except ProtocolError:
+            self.close(_GARBLED)
+        self.flush()
+
+    def connection_lost(self, failure: Exception | None) -> None:
+        self.close("it closed the connection")
+
+    def flush(self) -> None:
+        if (data := self.client.take_output()) and self.transport and not self.transport.is_closing():
+            self.transport.write(data)
+
+    def close(self, why: str) -> None:
+        if self.transport:
+            self.transport.abort()
+        self.transport = None
+        self.client.lose(why)
 
 
 class Connection:
@@ -41,114 +61,148 @@ class Connection:
 
     def __init__(self, host: Host, handshake: Handshake) -> None:
         self.protocol = handshake.protocol
-        self._host = host
-        self._target = handshake.target
-        self._blocking: grpc.Channel | None = None
-        self._channel = grpc.aio.insecure_channel(handshake.target, _OPTIONS)
-        self._methods: dict[str, grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]] = {
-            name: self._channel.unary_unary(path) for name, path in method_paths(self.protocol).items()
-        }
-        self._draining = asyncio.create_task(self._drain_output())
+        self._host, self._address = host, handshake.address
+        self._paths = method_paths(self.protocol)
+        self._wire = _Wire()
+        self._blocking: tuple[socket.socket, Client] | None = None
+
+    async def open(self) -> Self:
+        """If that fails, so does every call."""
+        try:
+            await asyncio.get_running_loop().create_connection(lambda: self._wire, sock=self._connect())
+        except OSError as fault:
+            self._wire.close(fault.strerror or "it cannot be reached")
+        # What a Go provider prints after its handshake comes this way, and blocks it unless we take it.
+        output = Call("/plugin.GRPCStdio/StreamStdio", lambda: output.messages.clear())
+        self._wire.client.send(output, b"", last=True)
+        self._wire.client.start(output)
+        return self
+
+    def _connect(self) -> socket.socket:
+        if not isinstance(self._address, str):
+            return socket.create_connection(self._address)
+        connected = socket.socket(socket.AF_UNIX)
+        try:
+            connected.connect(self._address)
+        except OSError:
+            connected.close()
+            raise
+        return connected
 
     async def call(self, name: str, request: Message, response: type[Response]) -> Response:
         """Make the call that version 6 knows by this name, or another service's by its path."""
-        method = self._methods.get(name) or self._channel.unary_unary(name)
-        try:
-            return response.FromString(await method(request.SerializeToString()))
-        except DecodeError:
-            raise self.failed(name, _GARBLED) from None
-        except grpc.aio.AioRpcError as fault:
-            raise await self.explain(name, fault) from None
+        ended = asyncio.get_running_loop().create_future()
+
+        def changed() -> None:
+            if call.status is not None and not ended.done():
+                ended.set_result(None)
+
+        call, wire = Call(self._paths.get(name, name), changed), self._wire
+        wire.client.send(call, request.SerializeToString(), last=True)
+        wire.client.start(call)
+        wire.flush()
+        await ended
+        if call.status != OK:
+            raise await self.explain(name, call)
+        return self.decode(name, call.messages[0] if call.messages else None, response)
 
     def call_blocking(self, name: str, request: Message, response: type[Response]) -> Response:
-        """The same, for a caller that cannot wait in the loop. It goes over a channel of its own."""
-        if self._blocking is None:
-            self._blocking = grpc.insecure_channel(self._target, _OPTIONS)
-        method: grpc.UnaryUnaryMultiCallable[bytes, bytes]
-        method = self._blocking.unary_unary(method_paths(self.protocol)[name])
+        """The same, for a caller that cannot wait in the loop. It goes over a socket of its own."""
+        call = Call(self._paths[name], lambda: None)
         try:
-            return response.FromString(method(request.SerializeToString()))
-        except DecodeError:
-            raise self.failed(name, _GARBLED) from None
-        except grpc.RpcError as fault:
-            crashed = fault.code() in _CUT_OFF and self._host.wait_for_end()
-            raise self._host.crash() if crashed else self._refused(name, fault) from None
+            connected, client = self._blocking = self._blocking or (self._connect(), Client())
+            client.send(call, request.SerializeToString(), last=True)
+            client.start(call)
+            while call.status is None:
+                connected.sendall(client.take_output())
+                if data := connected.recv(1 << 20):
+                    client.receive(data)
+                else:
+                    client.lose("it closed the connection")
+        except (OSError, ProtocolError):
+            call.status, call.detail = UNAVAILABLE, "the connection is broken"
+        if call.status != OK:
+            crashed = call.status == UNAVAILABLE and self._host.wait_for_end()
+            raise self._host.crash() if crashed else self._refused(name, call)
+        return self.decode(name, call.messages[0] if call.messages else None, response)
 
     def stream(self, path: str, name: str) -> Stream:
         """Open a call with messages both ways. `name` is for errors."""
-        return Stream(self, self._channel.stream_stream(path)(), name)
+        return Stream(self, self._wire, path, name)
 
     async def close(self) -> None:
         if self._blocking:
-            self._blocking.close()
-        await self._channel.close()
-        await asyncio.wait([self._draining])
+            self._blocking[0].close()
+        self._wire.close("we closed the connection")
+        await asyncio.sleep(0)  # The loop closes the socket in its next turn.
 
-    async def explain(self, name: str, fault: grpc.aio.AioRpcError) -> HeadwayError:
-        if fault.code() in _CUT_OFF and await asyncio.to_thread(self._host.wait_for_end):
+    def decode(self, name: str, data: bytes | None, kind: type[Response]) -> Response:
+        with suppress(DecodeError):
+            if data is not None:
+                return kind.FromString(data)
+        raise self.failed(name, _GARBLED)
+
+    async def explain(self, name: str, call: Call) -> HeadwayError:
+        if call.status == UNAVAILABLE and await asyncio.to_thread(self._host.wait_for_end):
             return self._host.crash()
-        return self._refused(name, fault)
+        return self._refused(name, call)
 
-    def _refused(self, name: str, fault: grpc.RpcError) -> HeadwayError:
-        if fault.code() is grpc.StatusCode.UNIMPLEMENTED:
+    def _refused(self, name: str, call: Call) -> HeadwayError:
+        if call.status == UNIMPLEMENTED:
             return UnimplementedError(self.failed(name, "it does not implement that call").diagnostics)
-        return self.failed(name, f"{fault.details()} (gRPC status {fault.code().name})")
+        return self.failed(name, f"{call.detail} (gRPC status {call.status})")
 
     def failed(self, name: str, cause: str) -> HeadwayError:
         return error(
             "Provider call failed", f"The provider {self._host.source.short} failed {name}: {cause}."
         )
 
-    async def _drain_output(self) -> None:
-        """What a Go provider prints after its handshake comes this way, and blocks it unless we take it."""
-        with suppress(grpc.aio.AioRpcError, grpc.aio.UsageError):
-            stream: grpc.aio.UnaryStreamMultiCallable[bytes, bytes]
-            stream = self._channel.unary_stream("/plugin.GRPCStdio/StreamStdio")
-            async for _ in stream(b""):
-                pass
-
 
 class Stream:
     """One task receives, inside `async with`. Any may send."""
 
-    def __init__(
-        self, connection: Connection, call: grpc.aio.StreamStreamCall[bytes, bytes], name: str
-    ) -> None:
-        self._connection = connection
-        self._call = call
-        self._name = name
-        self._sending = asyncio.Lock()
-        # Unlike `read`, this still gives what has arrived after a send has failed.
-        self._incoming: AsyncIterator[bytes] = aiter(call)
+    def __init__(self, connection: Connection, wire: _Wire, path: str, name: str) -> None:
+        self._connection, self._wire, self._name = connection, wire, name
+        self._changed = asyncio.Event()
+        self._call = Call(path, self._changed.set)
+        wire.client.start(self._call)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
         """Let the provider end the call in good order. Nothing that happens now can undo its answer."""
+        client, call = self._wire.client, self._call
         try:
             if failure is None:
-                with suppress(TimeoutError, grpc.aio.AioRpcError, grpc.aio.InternalError):
-                    async with asyncio.timeout(_PARTING_SECONDS), self._sending:
-                        await self._call.done_writing()
-                        await self._call.code()
+                client.send(call, None, last=True)
+                self._wire.flush()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_PARTING_SECONDS):
+                        while call.status is None:
+                            await self._change()
         finally:
-            self._call.cancel()
+            client.cancel(call)
+            self._wire.flush()
 
     async def send(self, message: Message) -> None:
         """If the call is over, it is for `receive` to say why."""
-        async with self._sending:
-            with suppress(asyncio.InvalidStateError, grpc.aio.AioRpcError):
-                await self._call.write(message.SerializeToString())
+        self._wire.client.send(self._call, message.SerializeToString())
+        self._wire.flush()
 
     async def receive(self, kind: type[Response]) -> Response | None:
-        try:
-            data = await anext(self._incoming, None)
-            return None if data is None else kind.FromString(data)
-        except DecodeError:
-            raise self.failed(_GARBLED) from None
-        except grpc.aio.AioRpcError as fault:
-            raise await self._connection.explain(self._name, fault) from None
+        call = self._call
+        while not call.messages and call.status is None:
+            await self._change()
+        if call.messages:
+            return self._connection.decode(self._name, call.messages.popleft(), kind)
+        if call.status != OK:
+            raise await self._connection.explain(self._name, call)
+        return None
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
 
     def failed(self, cause: str) -> HeadwayError:
         return self._connection.failed(self._name, cause)

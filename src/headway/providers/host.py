@@ -10,8 +10,8 @@ from headway.diagnostics import HeadwayError
 
 class Handshake(Struct, frozen=True):
     protocol: int
-    target: str
-    """Where it listens, as gRPC spells that."""
+    address: str | tuple[str, int]
+    """Where it listens: the path of a socket, or a host and a port."""
 
 
 class Host(Protocol):
@@ -27,8 +27,3 @@ class Host(Protocol):
 
     def kill(self) -> None:
         """End it, if it is ours to end."""
-
-
-def unix_target(path: str) -> str:
-    """gRPC reads its target as a URI."""
-    return "unix:" + path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")

@@ -10,12 +10,13 @@ from headway.diagnostics import HeadwayError, error
 from headway.protocol import messages
 from headway.providers.cache import cached
 from headway.providers.catalog import Catalog, Schemas, ask_for_schema, fetch_catalog, open_catalog
+from headway.providers.connection import Connection
 from headway.providers.host import Host
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-    from headway.providers.connection import Connection, Response
+    from headway.providers.connection import Response
 
 
 class Link:
@@ -67,14 +68,11 @@ class Link:
     async def connect(self) -> Connection:
         if self._connection and not self._unusable:
             return self._connection
-        # gRPC is slow to import, and the process boots meanwhile.
-        from headway.providers.connection import Connection
-
         async with self._connecting:
             if self._connection is None and not self._unusable:
                 try:
                     handshake = await self._host.handshake()
-                    self._connection = await self._greet(Connection(self._host, handshake))
+                    self._connection = await self._greet(await Connection(self._host, handshake).open())
                 except HeadwayError as failure:
                     self._unusable = failure
         if self._unusable:

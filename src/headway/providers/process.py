@@ -15,7 +15,7 @@ from headway.addresses import ProviderSource
 from headway.diagnostics import HeadwayError, error, unsupported
 from headway.protocol.messages import VERSIONS
 from headway.protocol.process_group import ProcessGroup
-from headway.providers.host import Handshake, unix_target
+from headway.providers.host import Handshake
 from headway.providers.logs import ProviderLog, wanted_level
 from headway.providers.panic import how_it_ended, panic_trace
 from headway.providers.stderr import Listener, StderrReader
@@ -114,7 +114,7 @@ class PluginProcess:
             self._stray_socket = Path(socket)
             with suppress(OSError):
                 self._stray_socket.chmod(0o600)
-        return Handshake(int(version), unix_target(socket))
+        return Handshake(int(version), socket)
 
     def wait_for_end(self) -> bool:
         """Give a process that seems to be dying a moment to finish its last words. False if it lives on."""

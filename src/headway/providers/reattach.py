@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from headway.addresses import ProviderSource
 from headway.diagnostics import HeadwayError, Severity, error
 from headway.protocol.messages import VERSIONS
-from headway.providers.host import Handshake, unix_target
+from headway.providers.host import Handshake
 from headway.providers.interface import Answer, Complaint, Provider
 from headway.providers.link import Link
 from headway.providers.remote import RemoteProvider
@@ -49,20 +49,20 @@ def _handshake(entry: _Entry) -> Handshake:
     if entry.protocol != "grpc" or version not in VERSIONS:
         raise ValueError("a provider must speak version 5 or 6 of the plugin protocol, over gRPC")
     if entry.addr.network == "unix":
-        return Handshake(version, unix_target(entry.addr.string))
+        return Handshake(version, entry.addr.string)
     if entry.addr.network == "tcp":
-        return Handshake(version, _loopback_target(entry.addr.string))
+        return Handshake(version, _loopback_address(entry.addr.string))
     raise ValueError('a provider\'s network must be "unix" or "tcp"')
 
 
-def _loopback_target(text: str) -> str:
+def _loopback_address(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     address = ip_address("127.0.0.1" if host == "localhost" else host.strip("[]"))
     if not address.is_loopback:
         raise ValueError("a provider must listen on a loopback address, since credentials go to it in clear")
     if not (port.isdecimal() and 0 < int(port) < 65536):
         raise ValueError("a provider's TCP address must end with a port")
-    return f"ipv4:{address}:{int(port)}" if address.version == 4 else f"ipv6:[{address}]:{int(port)}"
+    return str(address), int(port)
 
 
 class _Running:
@@ -81,7 +81,7 @@ class _Running:
     def crash(self) -> HeadwayError:
         return error(
             "Provider cannot be reached",
-            f"{VARIABLE} says that {self.source.short} listens at {self._handshake.target}, but it does not "
+            f"{VARIABLE} says that {self.source.short} listens at {self._handshake.address}, but it does not "
             "answer there. Start it again and use the new value that it prints, or unset the variable.",
         )
 
