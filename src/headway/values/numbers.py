@@ -34,8 +34,8 @@ def rounded(exact: int | Fraction) -> int | Fraction:
 
 
 def from_float(value: float) -> Number:
-    """A float64 as a number. NaN is not one: callers refuse it."""
-    return int(value) if value.is_integer() else value
+    """A float64 as a number. A large one stays a float, to print as one. Callers refuse NaN."""
+    return int(value) if value.is_integer() and abs(value) <= 1 << 53 else value
 
 
 def parse_number(text: str) -> Number:
