@@ -31,7 +31,7 @@ class Graph:
         self.blocks = {node.address: node for node in blocks}
         self.providers = {node.address: node for node in nodes if isinstance(node, ProviderNode)}
         self._abandoned = {(n.address, n.provider.address): n for n in nodes if type(n) is ResourceNode}
-        self._calls: dict[ModulePath, CallNode] = {
+        self.calls: dict[ModulePath, CallNode] = {
             (*node.module.path, node.call.name): node for node in nodes if isinstance(node, CallNode)
         }
         self._names = [str(node) for node in blocks]
@@ -85,7 +85,7 @@ class Graph:
         path = data.module.path
         explicit = [*data.depends_on]
         for depth in range(len(path)):
-            explicit += self._calls[path[: depth + 1]].depends_on
+            explicit += self.calls[path[: depth + 1]].depends_on
         bits = _union(self._bit.get(node) or self._upstream[node] for node in explicit)
         bits |= _union(self._bit.get(node, 0) for node, _ in data.mentions)
         if data.block.preconditions or data.block.postconditions:

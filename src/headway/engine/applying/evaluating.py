@@ -113,7 +113,11 @@ class Evaluations:
             return self._job_for(need, asker.parent)
         if (need, asker) not in self._ends:
             children = asker.children.get(path[len(here)], {}).values()
-            self._ends[need, asker] = Job(need, None, (self._job_for(need, child) for child in children))
+            # Where there is no instance, only the call can say so.
+            call = self._ends[self._means.graph.calls[path[: len(here) + 1]], asker]
+            self._ends[need, asker] = Job(
+                need, None, [call, *(self._job_for(need, each) for each in children)]
+            )
         return self._ends[need, asker]
 
     def _evaluate(self, node: Node, frame: Frame) -> None:
