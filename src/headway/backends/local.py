@@ -11,7 +11,7 @@ import msgspec
 from headway.backends.file_lock import BEST_LOCKER, Locker, locked, note_path
 from headway.backends.in_place import UNFINISHED, next_path, overwrite, read_all
 from headway.diagnostics import error
-from headway.state.disk import PRIVATE, replace_file
+from headway.state.disk import PRIVATE, remove_file, replace_file
 
 _PATIENCE_SECONDS = 1.0
 """How long a reader without the lock gives a writer to finish."""
@@ -86,7 +86,7 @@ class LocalBackend:
             if data:
                 replace_file(self._journal, data, PRIVATE)
             else:
-                self._journal.unlink(missing_ok=True)
+                remove_file(self._journal)
 
     def append_journal(self, frame: bytes) -> None:
         with (

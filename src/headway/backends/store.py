@@ -16,6 +16,13 @@ from headway.state.journal import Header, Journal, Record, Result, Snapshot, fra
 from headway.state.model import State
 from headway.state.replay import Replayed, digest_of, replay
 
+_NOTHING_BEGUN = "No operation was begun. Remove the cause, and make a new plan."
+_IN_THE_JOURNAL = (
+    "Nothing is lost: all that was done is in the journal, which headway reads with the state. "
+    "Remove the cause, and run `headway recover` before any other tool uses this state."
+)
+_JOURNAL_BEHIND = "Nothing is lost: the state itself is saved. Remove the cause, and run `headway recover`."
+
 
 class Store:
     """Every method blocks, may be called from any thread, and raises `HeadwayError`."""
@@ -34,7 +41,10 @@ class Store:
         self._journal: Journal | None = None
         """As last read or replaced, or `None` before that."""
         self._appending = False
+        """Whether a run is recording its results in the journal."""
         self._journal_failed = False
+        self._maybe_half_written = False
+        """Whether a write of the snapshot may have been cut off, which only writing it again makes good."""
         self._rescued: Path | None = None
 
     @contextmanager
@@ -71,6 +81,10 @@ class Store:
                 if first == data.partition(b"\n")[0]:
                     break
             self._journal, self._appending = read_journal(data, self.backend.name), False
+            header = Header(snapshot.lineage, snapshot.serial)
+            self._maybe_half_written = any(
+                not isinstance(each, Result) and each != header for each in self._journal.records
+            )
             return replay(snapshot, self._data, self._journal)
 
     def read(self) -> State:
@@ -97,19 +111,17 @@ class Store:
             changed = bump or new.lineage != self._snapshot.lineage or not same_content(new, self._snapshot)
             new.serial = max(new.serial, self._snapshot.serial) + 1 if changed else self._snapshot.serial
             try:
-                # A snapshot that was announced may have been cut off, so it is written again.
-                if changed or any(isinstance(each, Snapshot) for each in self._records):
+                if changed or self._maybe_half_written:
                     self._write_snapshot(new, write_state(new) if changed else self._data)
             except HeadwayError as failure:
-                raise self._not_saved(new, failure) from None
+                advice = _NOTHING_BEGUN if continuing and not self._appending else self._way_out(new)
+                raise _not_saved("state", failure, advice) from None
             state.lineage, state.serial = new.lineage, new.serial
             self._drop_rescued()
-            if continuing or new.doubts:
-                self._restart_journal(
-                    frame([Header(new.lineage, new.serial), Result(doubts=list(new.doubts.values()))])
-                )
-            elif self._records or self._appending:
-                self._restart_journal(b"")
+            try:
+                self._follow(new, continuing)
+            except HeadwayError as failure:
+                raise _not_saved("journal", failure, _JOURNAL_BEHIND) from None
 
     def append(self, records: Sequence[Record]) -> None:
         """Make records durable, all or none of them."""
@@ -121,12 +133,8 @@ class Store:
             self.backend.append_journal(frame(records))
             self._journal_failed = False
 
-    @property
-    def _records(self) -> Sequence[Record]:
-        return self._journal.records if self._journal else ()
-
     def _write_snapshot(self, new: State, data: bytes) -> None:
-        announcement = Snapshot(digest_of(data))
+        announcement = Snapshot(digest_of(data), list(new.doubts.values()))
         if not self._appending:
             before = self._journal.data if self._journal else b""
             header = [] if before else [Header(self._snapshot.lineage, self._snapshot.serial)]
@@ -134,26 +142,31 @@ class Store:
         else:
             with suppress(HeadwayError):  # With the journal gone, the snapshot matters all the more.
                 self.append([announcement])
+        self._maybe_half_written = True
         self.backend.write_state(data)
+        self._maybe_half_written = False
         self._data, self._snapshot = data, State(new.lineage, new.serial, new.objects, new.outputs, new.extra)
+
+    def _follow(self, snapshot: State, continuing: bool) -> None:
+        """Start the journal afresh, with the doubts alone. One that would hold nothing is removed."""
+        if continuing or snapshot.doubts:
+            header = Header(snapshot.lineage, snapshot.serial)
+            self._restart_journal(frame([header, Result(doubts=list(snapshot.doubts.values()))]))
+        elif self._journal and self._journal.data:
+            self._restart_journal(b"")
+        self._appending = continuing
 
     def _restart_journal(self, data: bytes) -> None:
         self._journal_failed = True
         self.remark = self.backend.replace_journal(data) or self.remark
-        self._journal, self._appending, self._journal_failed = Journal((), data), bool(data), False
+        self._journal, self._journal_failed = Journal((), data), False
 
-    def _not_saved(self, state: State, failure: HeadwayError) -> HeadwayError:
-        cause = " ".join(each.detail or each.summary for each in failure.diagnostics)
+    def _way_out(self, unsaved: State) -> str:
         if self._appending and not self._journal_failed and not self.remark:
-            advice = (
-                "Nothing is lost: all that was done is in the journal, which headway reads with the state. "
-                "Remove the cause, and run `headway recover` before any other tool uses this state."
-            )
-        elif copy := self._rescue(write_state(state)):
-            advice = f"Nothing is lost: the new state is in {copy}. Store it with `headway state push`."
-        else:
-            advice = "No copy could be written either. The next plan names each object that is in doubt."
-        return error("Failed to save the state", f"{cause}\n\n{advice}")
+            return _IN_THE_JOURNAL
+        if copy := self._rescue(write_state(unsaved)):
+            return f"Nothing is lost: the new state is in {copy}. Store it with `headway state push`."
+        return "No copy could be written either. The next plan names each object that is in doubt."
 
     def _rescue(self, data: bytes) -> Path | None:
         import tempfile
@@ -173,3 +186,8 @@ class Store:
             with suppress(OSError):
                 self._rescued.unlink()
             self._rescued = None
+
+
+def _not_saved(what: str, failure: HeadwayError, advice: str) -> HeadwayError:
+    cause = " ".join(each.detail or each.summary for each in failure.diagnostics)
+    return error(f"Failed to save the {what}", f"{cause}\n\n{advice}")

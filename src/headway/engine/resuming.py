@@ -22,25 +22,32 @@ def marked_as(stored: StoredObject, cause: Cause | None) -> StoredObject:
 
 
 def stopped_short(
-    stored: StoredObject,
-    cause: Cause | None,
-    *,
-    steps: Steps | None = None,
-    errors: Iterable[Diagnostic] = (),
+    stored: StoredObject, cause: Cause, *, steps: Steps | None = None, errors: Iterable[Diagnostic] = ()
 ) -> StoredObject:
-    """The object after a write that did not finish. With no `cause`, it keeps the one that it had.
-
-    An update never taints a whole object, since a peer would then destroy it.
-    """
-    known = stored.unfinished
-    if not stored.tainted or not (cause := cause or (known.cause if known else None)):
-        return stored
+    """The object after a create or a provisioner that did not finish."""
     text = "; ".join(": ".join(filter(None, (each.summary, each.detail))) for each in errors)
-    steps = steps or (Steps(known.step, known.remaining) if known and known.cause is cause else Steps())
-    provisioned = known.provisioned if known else ()
-    return replace(
-        stored, unfinished=Unfinished(cause, text[:_LONGEST_ERROR], steps.step, steps.remaining, provisioned)
-    )
+    steps, provisioned = steps or Steps(), stored.unfinished.provisioned if stored.unfinished else ()
+    unfinished = Unfinished(cause, text[:_LONGEST_ERROR], steps.step, steps.remaining, provisioned)
+    return replace(stored, tainted=True, unfinished=unfinished)
+
+
+def after_short_write(
+    stored: StoredObject, steps: Steps | None, errors: Iterable[Diagnostic] = (), *, creating: bool
+) -> StoredObject:
+    """The object at a checkpoint, or after a failed write. With `steps`, its provider can finish it.
+
+    Only a create makes an object unfinished. Any other keeps its mark, or its lack of one: a peer would
+    destroy a tainted object, and the resume of an incomplete one disregards `ignore_changes`.
+    """
+    if creating:
+        return stopped_short(
+            stored, Cause.INCOMPLETE if steps else Cause.CREATE_FAILED, steps=steps, errors=errors
+        )
+    if (known := stored.unfinished) and known.cause is Cause.INCOMPLETE:
+        return stopped_short(
+            stored, known.cause, steps=steps or Steps(known.step, known.remaining), errors=errors
+        )
+    return stored
 
 
 def after_provisioner(

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from headway.diagnostics import error
 from headway.engine.jobs import Scheduler
 from headway.engine.pool import ProviderPool
 from headway.events import Listener, Stopping
@@ -37,35 +38,43 @@ class Session:
             finally:
                 watcher.cancel()
 
-        with _on_signal(lambda: loop.call_soon_threadsafe(scheduler.stopping.set)):
-            return self._runner.run(main())
+        with _on_signal(lambda: loop.call_soon_threadsafe(scheduler.stopping.set)) as signalled:
+            result = self._runner.run(main())
+        if signalled.is_set():
+            # Otherwise a plan that was all but done would go on to its apply.
+            raise error("Interrupted", "The run was asked to stop. All that it had begun was finished.")
+        return result
 
     def close(self) -> None:
         with self._runner:
             loop = self._runner.get_loop()
-            # After a second signal, cancelling is what makes an apply write its last snapshot.
-            if unfinished := asyncio.all_tasks(loop):
-                for task in unfinished:
-                    task.cancel()
-                loop.run_until_complete(asyncio.gather(*unfinished, return_exceptions=True))
-            self._runner.run(self.pool.close())
+            try:
+                # After a second signal, cancelling is what makes an apply write its last snapshot.
+                if unfinished := asyncio.all_tasks(loop):
+                    for task in unfinished:
+                        task.cancel()
+                    loop.run_until_complete(asyncio.gather(*unfinished, return_exceptions=True))
+            finally:
+                self._runner.run(self.pool.close())
 
 
 @contextmanager
-def _on_signal(stop: Callable[[], object]) -> Iterator[None]:
+def _on_signal(stop: Callable[[], object]) -> Iterator[threading.Event]:
+    signalled = threading.Event()
     if threading.current_thread() is not threading.main_thread():
-        yield
+        yield signalled
         return
     numbers = (signal.SIGINT, signal.SIGTERM)
 
     def first(*_: object) -> None:
         for number in numbers:
             signal.signal(number, signal.default_int_handler)
+        signalled.set()
         stop()
 
     before = [signal.signal(number, first) for number in numbers]
     try:
-        yield
+        yield signalled
     finally:
         for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)

@@ -28,5 +28,9 @@ def same_object(a: StoredObject, b: StoredObject) -> bool:
     return a == b or (
         replace(a, attributes=b.attributes, sensitive=b.sensitive) == b
         and set(a.sensitive) == set(b.sensitive)
-        and _canonical(loads(a.attributes)) == _canonical(loads(b.attributes))
+        and canonical_attributes(a) == canonical_attributes(b)
     )
+
+
+def canonical_attributes(stored: StoredObject) -> bytes:
+    return _canonical(loads(stored.attributes))

@@ -34,6 +34,13 @@ def replace_file(path: Path, data: bytes, mode: int) -> None:
     _sync_folder(path.parent)
 
 
+def remove_file(path: Path) -> None:
+    """It stays gone after a crash. Raises `OSError`."""
+    with suppress(FileNotFoundError):
+        path.unlink()
+        _sync_folder(path.parent)
+
+
 def _sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:

@@ -4,6 +4,7 @@ Each line is one frame: a CRC-32 in hex, a space, and a JSON array of records. A
 as a whole, so only the last can be torn.
 """
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
@@ -21,6 +22,8 @@ from headway.values.json import Data, dumps
 
 FORMAT = 1
 
+_FRAME_START = re.compile(rb'[0-9a-f]{8} \[{"kind":')
+
 
 class Header(Struct, frozen=True):
     """The first record: which snapshot the others follow."""
@@ -33,6 +36,8 @@ class Snapshot(Struct, frozen=True):
     """A snapshot with this SHA-256, which holds all results so far, is about to replace the state."""
 
     digest: str
+    doubts: Sequence[Doubt] = ()
+    """All that go with it, which the state's file has no place for."""
 
 
 class Result(Struct, frozen=True):
@@ -45,11 +50,10 @@ class Result(Struct, frozen=True):
     settled: Sequence[str] = ()
     """Tokens."""
 
-    def apply_to(self, state: State, *, objects: bool = True) -> None:
-        if objects:
-            state.objects.update(self.objects)
-            for address in self.removed:
-                state.objects.pop(address, None)
+    def apply_to(self, state: State) -> None:
+        state.objects.update(self.objects)
+        for address in self.removed:
+            state.objects.pop(address, None)
         state.doubts.update((doubt.token, doubt) for doubt in self.doubts)
         for token in self.settled:
             state.doubts.pop(token, None)
@@ -73,10 +77,9 @@ def frame(records: Iterable[Record]) -> bytes:
 def read_journal(data: bytes, name: str) -> Journal:
     """`name` is the state's, for messages."""
     lines = data.split(b"\n")[:-1]
-    good = [line[:9] == b"%08x " % zlib.crc32(line[9:]) and len(line) > 9 for line in lines]
-    whole = good.index(False) if False in good else len(lines)
+    whole = next((at for at, line in enumerate(lines) if not _is_frame(line)), len(lines))
     # The first frame is never appended but put in place whole, so it cannot be torn.
-    if any(good[whole:]) or (data and not whole):
+    if any(map(_ends_with_frame, lines[whole:])) or (data and not whole):
         raise _unreadable(name, f"is damaged in line {whole + 1}, or is not a journal")
     try:
         records = [record for line in lines[:whole] for record in _records(line[9:], name)]
@@ -85,6 +88,15 @@ def read_journal(data: bytes, name: str) -> Journal:
     if data and not (records and isinstance(records[0], Header)):
         raise _unreadable(name, "has no header")
     return Journal(records, b"".join(line + b"\n" for line in lines[:whole]))
+
+
+def _is_frame(line: bytes) -> bool:
+    return len(line) > 9 and line[:9] == b"%08x " % zlib.crc32(line[9:])
+
+
+def _ends_with_frame(line: bytes) -> bool:
+    """The damage may have hit the end of the line before, and joined the two."""
+    return _is_frame(line) or any(_is_frame(line[each.start() :]) for each in _FRAME_START.finditer(line))
 
 
 def _unreadable(name: str, why: str) -> HeadwayError:
@@ -99,7 +111,7 @@ def _record_data(record: Record) -> Data:
     if isinstance(record, Header):
         return {"kind": "header", "version": FORMAT, "lineage": record.lineage, "serial": record.serial}
     if isinstance(record, Snapshot):
-        return {"kind": "snapshot", "sha256": record.digest}
+        return {"kind": "snapshot", "sha256": record.digest, "doubts": list(map(_doubt_data, record.doubts))}
     parts = {
         "resources": record.objects and list(resource_records(record.objects)),
         "removed": [{"address": each.instance, "deposed": each.deposed} for each in record.removed],
@@ -155,7 +167,7 @@ def _records(text: bytes, name: str) -> Iterable[Record]:
                 raise error("Cannot read the journal", detail)
             yield Header(written.lineage, written.serial)
         elif written.kind == "snapshot":
-            yield Snapshot(written.sha256)
+            yield Snapshot(written.sha256, _doubts(written))
         elif written.kind in ("intent", "result"):
             yield _result(written, name)
         else:
@@ -164,8 +176,11 @@ def _records(text: bytes, name: str) -> Iterable[Record]:
 
 def _result(written: _Written, name: str) -> Result:
     file = dumps({"version": STATE_FORMAT, "lineage": "", "resources": written.resources})
-    doubts = [
+    objects = read_state(file, f"The journal of {name}").objects
+    return Result(objects, [place.parse() for place in written.removed], _doubts(written), written.settled)
+
+
+def _doubts(written: _Written) -> list[Doubt]:
+    return [
         Doubt(d.parse(), d.action, d.token, d.digest, d.since, d.label, d.retried) for d in written.doubts
     ]
-    objects = read_state(file, f"The journal of {name}").objects
-    return Result(objects, [place.parse() for place in written.removed], doubts, written.settled)

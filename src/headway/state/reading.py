@@ -131,7 +131,7 @@ def _top_level(data: bytes, name: str) -> dict[str, Raw]:
         why = "it holds a merge-conflict marker" if b"\n<<<<<<< " in b"\n" + data else str(fault)
         raise _unreadable(name, f"is cut short, or is not a state file: {why}. {_RESTORE}") from None
     if "encrypted_data" in fields:
-        way_out = f"{name} is encrypted. Have OpenTofu write it unencrypted first."
+        way_out = f"{name} is encrypted. `headway compare` works with it all the same."
         raise unsupported("OpenTofu's state encryption", way_out=way_out)
     version = bytes(fields.get("version", b""))
     if not version.isdigit() or len(version) > 6 or not fields.keys() & {"lineage", "serial"}:

@@ -1,5 +1,6 @@
 """The operations on one object: read, write, provision and delete."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from msgspec import Struct
@@ -19,7 +20,13 @@ from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import holding
 from headway.engine.pool import ProviderPool
-from headway.engine.resuming import after_provisioner, disregards_ignore_changes, marked_as, stopped_short
+from headway.engine.resuming import (
+    after_provisioner,
+    after_short_write,
+    disregards_ignore_changes,
+    marked_as,
+    stopped_short,
+)
 from headway.engine.scope import InstanceScope
 from headway.engine.slots import Slot
 from headway.events import Activity, Listener
@@ -132,7 +139,7 @@ class InstanceOperations:
 
         async def checkpoint(reached: RemoteObject, steps: Steps) -> None:
             if remote := self._client.storable(reached, planned):
-                result = self._storing(stopped_short(stored, Cause.INCOMPLETE, steps=steps), remote)
+                result = self._storing(after_short_write(stored, steps, creating=not prior), remote)
                 try:
                     await recorder.record_durably(result if prior else intent.with_effect(result))
                 except Skipped:
@@ -142,8 +149,7 @@ class InstanceOperations:
             work.token, work.on_checkpoint = intent.token, checkpoint
             outcome = await self._client.write(address, before, proposal, config, work)
             if outcome.object:
-                result = self._storing(self._after(stored, outcome), outcome.object)
-                recorder.record(intent.with_effect(result, honoured=outcome.token_honoured))
+                self._keep(stored, outcome, intent, creating=not prior)
                 work.result = outcome.object.value
             elif self._value is NULL and not self._means.scheduler.stopping.is_set() and not outcome.broken:
                 # A stopped call stays in doubt: the AWS provider then returns nothing for what it has made.
@@ -151,17 +157,17 @@ class InstanceOperations:
             if outcome.errors:
                 raise HeadwayError(outcome.errors)
 
-    def _after(self, stored: StoredObject, outcome: Outcome) -> StoredObject:
-        if not outcome.errors:
-            return self._whole(stored)
-        cause = (
-            Cause.INCOMPLETE
-            if outcome.unfinished
-            else None
-            if self.change.action.updates
-            else Cause.CREATE_FAILED
-        )
-        return stopped_short(stored, cause, steps=outcome.unfinished, errors=outcome.errors)
+    def _keep(self, stored: StoredObject, outcome: Outcome, intent: Intent, *, creating: bool) -> None:
+        assert outcome.object
+        if outcome.errors:
+            stored = after_short_write(stored, outcome.unfinished, outcome.errors, creating=creating)
+        else:
+            stored = self._whole(stored)
+        result = self._storing(stored, outcome.object)
+        if outcome.errors and not creating:
+            self._means.recorder.record(intent.failed(result))
+        else:
+            self._means.recorder.record(intent.with_effect(result, honoured=outcome.token_honoured))
 
     def _whole(self, stored: StoredObject) -> StoredObject:
         """An object that its provider has finished. It stays marked until its last provisioner has run."""
@@ -196,9 +202,11 @@ class InstanceOperations:
         means, provider = self._means, self.change.provider
         means.scheduler.check_going()
         intent = await means.intents.declare(address, activity, provider, means.pool.digest(provider), value)
-        if means.scheduler.stopping.is_set():
+        try:
+            means.scheduler.check_going()
+        except Skipped:
             means.recorder.record(intent.without_effect())
-            raise Skipped
+            raise
         return intent
 
     def _storing(self, stored: StoredObject, remote: RemoteObject) -> Result:
@@ -216,7 +224,7 @@ class InstanceOperations:
         return [at for at in self.change.provisioners if declared[at][0].on_destroy == on_destroy]
 
     async def provision(self, position: int) -> None:
-        address, recorder = self.change.address, self._means.recorder
+        address = self.change.address
         provisioner, decoder = self.node.provisioners[position]
         scope = replace(self.scope, self_value=self.change.before if provisioner.on_destroy else self._value)
         first_to_destroy = self.provisioners(on_destroy=True)[:1] == [position]
@@ -225,27 +233,25 @@ class InstanceOperations:
                 run = partial(
                     self._means.provisioning.run, address, provisioner, decoder.evaluate(scope), slot
                 )
-                if provisioner.on_destroy:
-                    await run()
-                    return
-                # Its intent is the mark that would be true if we died now.
-                stored = self._objects[address]
-                try:
-                    await recorder.record_durably(
-                        Result({address: marked_as(stored, Cause.PROVISIONER_FAILED)})
-                    )
-                    await run()
-                except Skipped:
-                    recorder.record(Result({address: stored}))
-                    raise
-                except HeadwayError as failure:
-                    failed = stopped_short(stored, Cause.PROVISIONER_FAILED, errors=failure.diagnostics)
-                    recorder.record(Result({address: failed}))
-                    raise
-                last = position == self.provisioners(on_destroy=False)[-1]
-                recorder.record(
-                    Result({address: after_provisioner(stored, position, provisioner, last=last)})
-                )
+                await (run() if provisioner.on_destroy else self._on_record(position, run))
+
+    async def _on_record(self, position: int, run: Callable[[], Awaitable[None]]) -> None:
+        """Run a provisioner of a new object. Its intent is the mark that would be true if we died then."""
+        address, recorder = self.change.address, self._means.recorder
+        stored, (provisioner, _) = self._objects[address], self.node.provisioners[position]
+        try:
+            await recorder.record_durably(Result({address: marked_as(stored, Cause.PROVISIONER_FAILED)}))
+            self._means.scheduler.check_going()
+            await run()
+        except Skipped:
+            recorder.record(Result({address: stored}))
+            raise
+        except HeadwayError as failure:
+            failed = stopped_short(stored, Cause.PROVISIONER_FAILED, errors=failure.diagnostics)
+            recorder.record(Result({address: failed}))
+            raise
+        last = position == self.provisioners(on_destroy=False)[-1]
+        recorder.record(Result({address: after_provisioner(stored, position, provisioner, last=last)}))
 
     async def delete(self) -> None:
         change, means, address = self.change, self._means, self._deposed or self.change.address
@@ -253,21 +259,21 @@ class InstanceOperations:
             with concerning(address):
                 means.pool.check_known(self.node.provider, change.provider)
                 await self._client.connect()
-                stored, intent = (
-                    self._objects[address],
-                    await self._declare(address, Activity.DELETE, change.before),
-                )
-                with self._client.work(address, Activity.DELETE, slot, change.before) as work:
-                    work.token, prior = (
-                        intent.token,
-                        RemoteObject(change.before, change.private, stored.identity),
-                    )
-                    outcome = await self._client.delete(address, prior, work)
-                    left = (
-                        {address: holding(stored, self.node.schema, outcome.object)} if outcome.object else {}
-                    )
-                    means.recorder.record(
-                        intent.with_effect(Result(left, [] if outcome.errors else [address]))
-                    )
-                    if outcome.errors:
-                        raise HeadwayError(outcome.errors)
+                await self._call_delete(address, slot)
+
+    async def _call_delete(self, address: Address, slot: Slot) -> None:
+        change, recorder, stored = self.change, self._means.recorder, self._objects[address]
+        intent = await self._declare(address, Activity.DELETE, change.before)
+        with self._client.work(address, Activity.DELETE, slot, change.before) as work:
+            work.token = intent.token
+            prior = RemoteObject(change.before, change.private, stored.identity)
+            outcome = await self._client.delete(address, prior, work)
+            if not outcome.errors:
+                recorder.record(intent.with_effect(Result(removed=[address])))
+                return
+            left = Result(
+                {address: holding(stored, self.node.schema, outcome.object)} if outcome.object else {}
+            )
+            # A provider that is told to stop only gives up waiting, and the object may go all the same.
+            recorder.record(left if self._means.scheduler.stopping.is_set() else intent.failed(left))
+            raise HeadwayError(outcome.errors)

@@ -15,6 +15,7 @@ from headway.engine.objects import label
 from headway.events import Activity
 from headway.state.journal import Result
 from headway.state.model import Doubt
+from headway.state.replay import likeness
 from headway.values import Value, fingerprint, plain
 
 
@@ -34,6 +35,10 @@ class Intent(Struct, frozen=True):
         """The call did nothing, so all is as it was before."""
         reused = any(doubt.token == self.token for doubt in self.earlier)
         return Result(doubts=self.earlier, settled=[] if reused or not self.doubt else [self.token])
+
+    def failed(self, result: Result) -> Result:
+        """An update or a delete that ended in an error. It does not show what earlier calls did."""
+        return replace(self.without_effect(), objects=result.objects)
 
     def with_effect(self, result: Result, *, honoured: bool = False) -> Result:
         """The result, which also retires the token. An earlier create may still have left an orphan."""
@@ -62,9 +67,12 @@ class Intents:
         """Returns once the journal says that the call may have been made. `settings` are the provider's."""
         if provider.source == BUILTIN_PROVIDER:
             return Intent(None)
-        doubts = self._recorder.state.doubts
+        doubts, occupant = self._recorder.state.doubts, self._recorder.state.objects.get(address)
         earlier = tuple(doubts[token] for token in self._earlier.get(address, ()) if token in doubts)
         asked = f"{provider.source.short} {provider.module} {provider.alias} {provider.key} {settings}"
+        if occupant and activity is Activity.CREATE:
+            # The token of the object that is to be replaced would only find that one again.
+            asked += f" {likeness(occupant)}"
         digest = sha256(f"{asked} {fingerprint(plain(planned))}".encode()).hexdigest()
         lost = (
             each for each in earlier if (each.action, each.digest, each.retried) == (activity, digest, False)

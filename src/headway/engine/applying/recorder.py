@@ -1,13 +1,15 @@
 """The state while an apply runs. Each result goes to the journal at once, and to a snapshot in time."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from headway.backends.store import Store
 from headway.config.model import Output
-from headway.diagnostics import Diagnostics, HeadwayError, error
+from headway.diagnostics import Diagnostics, HeadwayError, error, internal_error
 from headway.engine.jobs import Skipped
 from headway.state.journal import Result
 from headway.state.model import State, StoredOutput
@@ -25,11 +27,16 @@ class Recorder:
         """`halt` is called when a write fails: nothing may be begun that cannot be recorded."""
         self.state, self._store, self._problems, self._halt = state, store, problems, halt
         self._waiting: list[Result] = []
+        """A record leaves this only once it is durable, so that `end` finds whatever is not."""
         self._written: asyncio.Future[bool] | None = None
-        """Whether the records that are waiting now have become durable."""
+        """Whether the records of the next frame have become durable."""
         self._writer: asyncio.Task[None] | None = None
         self._next_snapshot = 0.0
+        self._reminder: asyncio.TimerHandle | None = None
         self._failure: HeadwayError | None = None
+        self._journal_failed = False
+        self._turn = threading.Lock()
+        self._ended = False
 
     def begin(self) -> None:
         """Open with a snapshot. It holds the plan's moves, and makes the plan stale from here on."""
@@ -39,17 +46,16 @@ class Recorder:
 
     def record(self, result: Result) -> None:
         """Records become durable in order, so whatever follows from this one need not wait for it."""
-        result.apply_to(self.state)
         self._waiting.append(result)
-        if self._writer is None and self._failure is None:
-            self._writer = asyncio.create_task(self._keep_writing())
+        result.apply_to(self.state)
+        self._start_writer()
 
     async def record_durably(self, result: Result) -> None:
         """Raises `Skipped` if the record could not be written."""
         self.record(result)
         if self._written is None:
             self._written = asyncio.get_running_loop().create_future()
-        if self._failure or not await asyncio.shield(self._written):
+        if self._journal_failed or not await asyncio.shield(self._written):
             raise Skipped
 
     def set_output(self, output: Output, value: Value) -> None:
@@ -60,31 +66,68 @@ class Recorder:
         elif is_known(value):
             self.state.outputs[output.name] = StoredOutput(value, output.sensitive, old.extra if old else {})
 
+    def _start_writer(self) -> None:
+        if self._writer is None and not (self._journal_failed or self._ended):
+            self._writer = asyncio.create_task(self._keep_writing())
+
     async def _keep_writing(self) -> None:
-        while self._waiting and not self._failure:
-            records, written, self._waiting, self._written = self._waiting, self._written, [], None
-            snapshot = self.state.copy() if time.monotonic() >= self._next_snapshot else None
-            await self._attempt(lambda: self._store.append(records))  # noqa: B023
-            if written:
-                written.set_result(not self._failure)
-            if snapshot and not self._failure:
-                began = time.monotonic()
-                await self._attempt(lambda: self._store.write(snapshot, continuing=True))  # noqa: B023
-                self._plan_next_snapshot(began)
-        if self._failure and self._written:
+        self._cancel_reminder()
+        while True:
+            saved = await self._write_once()
+            if self._journal_failed or not self._waiting:
+                break
+        if self._journal_failed and self._written:
             self._written.set_result(False)
         self._writer = None
+        if not (saved or self._failure or self._ended):
+            # No record may come for half an hour, and other tools see only snapshots.
+            delay = self._next_snapshot - time.monotonic()
+            self._reminder = asyncio.get_running_loop().call_later(delay, self._start_writer)
 
-    async def _attempt(self, write: Callable[[], None]) -> None:
+    async def _write_once(self) -> bool:
+        """Write a frame, and a snapshot if one is due. Says whether one was written."""
+        count, written, self._written = len(self._waiting), self._written, None
+        due = time.monotonic() >= self._next_snapshot and not self._failure
+        snapshot = self.state.copy() if due else None
+        self._journal_failed = not await self._attempt(partial(self._append, count))
+        if written:
+            written.set_result(not self._journal_failed)
+        if snapshot is None or self._journal_failed:
+            return False
+        began = time.monotonic()
+        saved = await self._attempt(partial(self._store.write, snapshot, continuing=True))
+        self._plan_next_snapshot(began)
+        return saved
+
+    def _append(self, count: int) -> None:
+        if count:
+            self._store.append(self._waiting[:count])
+            del self._waiting[:count]
+
+    async def _attempt(self, write: Callable[[], None]) -> bool:
         try:
-            await asyncio.to_thread(write)
-        except HeadwayError as failure:
-            self._failure = failure
+            await asyncio.to_thread(self._unless_ended, write)
+        except Exception as failure:
+            # Even after our own bug, those who wait for their records must be let go.
+            reported = failure if isinstance(failure, HeadwayError) else internal_error(failure)
+            self._failure = self._failure or reported
             self._halt()
+            return False
+        return True
+
+    def _unless_ended(self, write: Callable[[], None]) -> None:
+        """A thread outlives the task that a second Ctrl-C cancels, and must not undo the last snapshot."""
+        with self._turn:
+            if not self._ended:
+                write()
 
     def _plan_next_snapshot(self, began: float) -> None:
         now = time.monotonic()
         self._next_snapshot = now + max((now - began) * _SHARE_OF_TIME, _LEAST_SECONDS_APART)
+
+    def _cancel_reminder(self) -> None:
+        if self._reminder:
+            self._reminder.cancel()
 
     async def drain(self) -> None:
         if self._writer:
@@ -92,10 +135,12 @@ class Recorder:
 
     def end(self) -> None:
         """Write the last snapshot. This blocks, so that it also works while the run is being torn down."""
+        self._cancel_reminder()
+        with self._turn:
+            self._ended = True
         with self._problems.gathering():
-            if self._waiting:
-                with suppress(HeadwayError):
-                    self._store.append(self._waiting)
+            with suppress(HeadwayError):
+                self._append(len(self._waiting))
             self._store.write(self.state)
             if self._failure:
                 cause = self._failure.diagnostics[0].detail.partition("\n\n")[0]
