@@ -28,14 +28,16 @@ def load_config(
     locate: Locator | None = None,
     workspace: str | None = None,
     state_given: bool = False,
+    root: str = ".",
 ) -> Config:
     """Raises one `HeadwayError` with all that is wrong. A directory with no files is an empty module.
 
     `variables` and `workspace` serve a `source` or a `version` that is not constant, and nothing else.
     With `state_given`, the blocks that say where and how the state is kept are not refused.
+    `root` leads from `directory` to the root module. Every path still starts at `directory`.
     """
     loader = _Loader(Disk(directory), Fresh(locate), state_given)
-    module = loader.root_module(directory)
+    module = loader.root_module(directory, root)
     return loader.load(module, root_scope(directory, module, variables, workspace))
 
 
@@ -82,11 +84,11 @@ class _Loader:
         """These may lack some of their blocks, so a check that involves one could raise a false alarm."""
         self._count = 0
 
-    def root_module(self, directory: Path) -> Module:
+    def root_module(self, directory: Path, root: str = ".") -> Module:
         try:
-            return self._module(".")
+            return self._module(root)
         except OSError as failure:
-            detail = f"{directory} cannot be read: {failure.strerror}."
+            detail = f"{directory / root} cannot be read: {failure.strerror}."
             raise error("Unreadable module directory", detail) from None
 
     def load(self, module: Module, scope: EarlyScope) -> Config:

@@ -135,6 +135,8 @@ class ProviderBlock(Struct, frozen=True):
     versions: str = ""
     """From the deprecated `version` argument."""
     for_each: Expression | None = None
+    mocked: bool = False
+    """A test stands in for it, so it takes no settings."""
 
 
 class BackendBlock(Struct, frozen=True):

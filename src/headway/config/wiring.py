@@ -60,6 +60,10 @@ class Wiring:
                 self._declare(block)
         if caller:
             self._receive(*caller)
+        else:
+            # A test may supply these. Anything else finds them missing when it builds its graph.
+            for slot in map(self._slot, self._expected()):
+                self._visible.setdefault(slot, _Seen(ProviderAddress((), *slot)))
 
     def used(
         self, imports: Sequence[Import] = ()

@@ -70,12 +70,12 @@ class Checks:
         for rule in rules:
             status, problems = CheckStatus.ERROR, list[str]()
             with found.gathering():
-                holds = _holds(rule, scope)
+                holds = condition_holds(rule, scope)
                 if not self._judging:
                     rule.error_message.evaluate(scope)
                     continue
                 if holds is False:
-                    problems.append(message := _message(rule, scope))
+                    problems.append(message := failure_message(rule, scope))
                     detail = f"{message}\n\nThe rule is at {rule.range}." if blame else message
                     found.add(Diagnostic(Severity.ERROR, summary, detail, blame or rule.condition.range))
                 elif holds is None and isinstance(node, CheckNode):
@@ -175,7 +175,7 @@ def _worst(statuses: Sequence[CheckStatus]) -> CheckStatus:
     return min(statuses, key=_WORST_FIRST.index, default=CheckStatus.PASS)
 
 
-def _holds(rule: Condition, scope: Scope) -> bool | None:
+def condition_holds(rule: Condition, scope: Scope) -> bool | None:
     try:
         holds = convert(unmark(rule.condition.evaluate(scope))[0], BOOL)
     except ConversionError:
@@ -185,7 +185,7 @@ def _holds(rule: Condition, scope: Scope) -> bool | None:
     return holds if isinstance(holds, bool) else None
 
 
-def _message(rule: Condition, scope: Scope) -> str:
+def failure_message(rule: Condition, scope: Scope) -> str:
     try:
         message = convert(rule.error_message.evaluate(scope), STRING)
     except ConversionError:

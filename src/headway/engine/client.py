@@ -78,8 +78,8 @@ class ResourceClient:
         self.provider = provider
         self.absent = Null(self._schema.type)
 
-    async def connect(self) -> Provider:
-        return await self._pool.configured(self.node.provider, self.provider, self._diagnostics)
+    async def connect(self, address: Address | None = None) -> Provider:
+        return await self._pool.configured(self.node.provider, self.provider, self._diagnostics, address)
 
     def work(self, address: Address, activity: Activity, slot: Slot, value: Value, *others: Value) -> Work:
         """An activity on the object that has this value. The secrets of all the values are kept out of it."""
@@ -101,42 +101,49 @@ class ResourceClient:
             ) from None
 
     async def validate(self, address: object, config: Value, provider: Provider | None = None) -> None:
-        provider = provider or await self.connect()
+        provider = provider or await self.connect(address if isinstance(address, Address) else None)
         answer = await self._ask(
             provider.validate(self.node.address.resource.mode, self._type, plain(config)), config
         )
         self._accept(address, answer, config)
 
     async def upgrade(self, address: Address, stored: StoredObject) -> RemoteObject:
-        return self._restored(address, stored, await (await self.connect()).upgrade(self._type, stored))
+        return self._restored(
+            address, stored, await (await self.connect(address)).upgrade(self._type, stored)
+        )
 
     async def move(self, address: Address, old_type: str, stored: StoredObject) -> RemoteObject:
         """An object that was stored as another type."""
-        answer = await (await self.connect()).move(stored.provider.source, old_type, stored, self._type)
+        answer = await (await self.connect(address)).move(
+            stored.provider.source, old_type, stored, self._type
+        )
         return replace(self._restored(address, stored, answer), private=answer.object.private)
 
     def _restored(self, address: Address, stored: StoredObject, answer: Answer) -> RemoteObject:
         self._accept(address, answer)
         if isinstance(answer.object.value, Null):
             raise self._fault(address, "Provider produced invalid object", ["The upgraded object is null."])
-        value = self._settled(address, answer.object.value, stored.sensitive)
+        value = self._settled(address, normalize(self._schema, answer.object.value), stored.sensitive)
         return RemoteObject(value, stored.private, answer.object.identity)
 
     async def refresh(self, address: Address, current: RemoteObject, slot: Slot) -> RemoteObject | None:
         """The object as it is now, or `None` if it is gone."""
-        provider = await self.connect()
+        provider = await self.connect(address)
         with self.work(address, Activity.REFRESH, slot, current.value) as work:
             call = provider.read(self._type, bare(current), self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, current.value), current.value)
+            work.result = current.value
         found = answer.object
         if isinstance(found.value, Null):
             return None
-        value = self._settled(address, found.value, paths_with(current.value, SENSITIVE))
+        value = self._settled(
+            address, normalize(self._schema, found.value), paths_with(current.value, SENSITIVE)
+        )
         return RemoteObject(value, found.private, found.identity)
 
     async def import_object(self, address: Address, importing: Importing, slot: Slot) -> RemoteObject:
         provider, identity = (
-            await self.connect(),
+            await self.connect(address),
             None if isinstance(importing.identity, Null) else importing.identity,
         )
         with self.work(address, Activity.IMPORT, slot, Object({"id": importing.id or NULL})) as work:
@@ -150,7 +157,7 @@ class ResourceClient:
 
     async def open(self, address: Address, config: Value, slot: Slot) -> tuple[Value, bytes, float | None]:
         """An ephemeral object's value and private data, and when it must be renewed."""
-        provider = await self.connect()
+        provider = await self.connect(address)
         with self.work(address, Activity.OPEN, slot, self.absent, config):
             self._accept(
                 address, answer := await self._ask(provider.open(self._type, plain(config)), config), config
@@ -165,14 +172,14 @@ class ResourceClient:
         self, address: Address, activity: Activity, config: Value, private: bytes, slot: Slot
     ) -> Answer:
         """Renew or close an ephemeral object."""
-        provider = await self.connect()
+        provider = await self.connect(address)
         call = provider.renew if activity is Activity.RENEW else provider.close_ephemeral
         with self.work(address, activity, slot, self.absent, config):
             self._accept(address, answer := await self._ask(call(self._type, private), config), config)
         return answer
 
     async def read_data(self, address: Address, config: Value, slot: Slot) -> Value:
-        provider = await self.connect()
+        provider = await self.connect(address)
         with self.work(address, Activity.READ, slot, self.absent, config) as work:
             call = provider.read_data(self._type, plain(config), self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, config), config)
@@ -197,7 +204,7 @@ class ResourceClient:
         ignoring, told = ignoring and prior is not None, plain(config)
         if ignoring:
             told = self._with_ignored(before.value, told)
-        proposed, provider = propose(self._schema, before.value, told), await self.connect()
+        proposed, provider = propose(self._schema, before.value, told), await self.connect(address)
         with self.work(address, Activity.PLAN, slot, old, config) as work:
             call = provider.plan(self._type, before, proposed, told, self.node.meta, channel=work)
             self._accept(address, answer := await self._ask(call, config, old), config, old)
@@ -240,7 +247,7 @@ class ResourceClient:
         """Let the provider object to a delete, if it cares to. Returns the private data for the call."""
         if not self._pool.schemas[self.node.provider.address.source].plans_destroy:
             return prior.private
-        provider = await self.connect()
+        provider = await self.connect(address)
         answer = await provider.plan(self._type, bare(prior), self.absent, self.absent, self.node.meta)
         self._accept(address, answer, prior.value)
         if not isinstance(answer.object.value, Null):
@@ -252,7 +259,7 @@ class ResourceClient:
     async def write(
         self, address: Address, prior: Value, proposal: Proposal, config: Value, work: Work
     ) -> Outcome:
-        planned, provider = bare(proposal.planned), await self.connect()
+        planned, provider = bare(proposal.planned), await self.connect(address)
         call = provider.apply(
             self._type, plain(prior), planned, proposal.config, self.node.meta, channel=work
         )
@@ -273,7 +280,10 @@ class ResourceClient:
         return Outcome(left, errors, answer.unfinished, answer.token_honoured, broken)
 
     async def delete(self, address: Address, prior: RemoteObject, work: Work) -> Outcome:
-        nothing, provider = RemoteObject(self.absent, prior.private, prior.identity), await self.connect()
+        nothing, provider = (
+            RemoteObject(self.absent, prior.private, prior.identity),
+            await self.connect(address),
+        )
         call = provider.apply(
             self._type, plain(prior.value), nothing, self.absent, self.node.meta, channel=work
         )
@@ -300,9 +310,7 @@ class ResourceClient:
     def _settled(self, address: Address, value: Value, sensitive: tuple[Path, ...] | list[Path]) -> Value:
         if not is_known(value):
             raise self._fault(address, "Provider produced invalid object", ["It holds unknown values."])
-        return marked(
-            self._schema, without_write_only(self._schema, normalize(self._schema, value)), sensitive
-        )
+        return marked(self._schema, without_write_only(self._schema, value), sensitive)
 
     def _errors(self, address: object, answer: Answer, *values: Value) -> Sequence[Diagnostic]:
         """Record the warnings of an answer, and return its errors. `values` hold the secrets to mask."""

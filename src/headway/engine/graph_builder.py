@@ -126,7 +126,8 @@ class _Builder:
         node = ProviderNode(module=within, name=name, range=block.range if block else None, address=address)
         self._add(node, address)
         if block:
-            node.for_each = block.for_each
+            node.for_each, node.mocked = block.for_each, block.mocked
+        if block and not block.mocked:
             with self._diagnostics.gathering():
                 node.decoder = Decoder(block.body, self._schemas[address.source].provider)
 

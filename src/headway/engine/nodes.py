@@ -79,8 +79,9 @@ class CompletionNode(Node, eq=False, kw_only=True):
 class ProviderNode(Node, eq=False, kw_only=True):
     address: ProviderAddress
     decoder: Decoder | None = None
-    """`None` where no block declares the configuration."""
+    """`None` where no block declares the configuration, or it is mocked."""
     for_each: Expression | None = None
+    mocked: bool = False
 
 
 class ResourceNode(Node, eq=False, kw_only=True):

@@ -77,7 +77,8 @@ class ProviderPool:
         if node.decoder:
             return node.decoder.evaluate(scope)
         schema = self.schemas[node.address.source].provider
-        if required := [name for name, attribute in schema.attributes.items() if attribute.required]:
+        required = [name for name, attribute in schema.attributes.items() if attribute.required]
+        if required and not node.mocked:
             detail = f'{node.address.source.short} needs a provider block that sets "{required[0]}".'
             raise error("Missing provider configuration", detail)
         return empty_value(schema)
@@ -124,8 +125,13 @@ class ProviderPool:
         return self._digests[address]
 
     async def configured(
-        self, node: ProviderNode, address: ProviderAddress, diagnostics: Diagnostics
+        self,
+        node: ProviderNode,
+        address: ProviderAddress,
+        diagnostics: Diagnostics,
+        instance: Address | None = None,
     ) -> Provider:
+        """`instance` is what it is wanted for, so that a test's pool can answer with a stand-in."""
         if address not in self._configured:
             self._configured[address] = asyncio.create_task(self._configure(node, address, diagnostics))
         return await self._configured[address]

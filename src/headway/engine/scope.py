@@ -103,7 +103,7 @@ class Frame:
         if kind is Kind.PATH:
             paths = {
                 "module": self.node.module.directory,
-                "root": ".",
+                "root": self._globals.graph.config.root.module.directory,
                 "cwd": str(self._globals.surroundings.started_in),
             }
             return paths[name]
