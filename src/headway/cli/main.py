@@ -14,6 +14,7 @@ from headway.diagnostics import HeadwayError, did_you_mean, error, internal_erro
 
 _OF_THE_PEERS = ("env", "login", "logout", "metadata", "modules", "query", "stacks", "state identities")
 _COMPLETION = {"-install-autocomplete": True, "-uninstall-autocomplete": False}
+_STREAMING = ("plan", "apply", "destroy", "refresh")
 _HELP = ("help", "-h", "-help", "--help")
 _ALIASES = {"-v": "version", "-version": "version", "--version": "version"}
 
@@ -71,6 +72,8 @@ def _dispatch(arguments: list[str], terminal: Terminal) -> int:
         return 0 if arguments and arguments[0] in _HELP else 1
     own = f"TF_CLI_ARGS_{name.replace(' ', '_').replace('-', '_')}"
     given_flags = [*_from_environment("TF_CLI_ARGS"), *_from_environment(own), *arguments]
+    if name in _STREAMING and not {"-json", "--json"}.isdisjoint(given_flags):
+        terminal.stream_json()  # So that even a mistake in the flags is told as JSON.
     options = parse_flags(name, command, given_flags, directory)
     if options.flag("help"):
         terminal.say(usage(name, command))

@@ -4,7 +4,7 @@ from headway.cli.flags import Flag, Options
 from headway.cli.terminal import Terminal
 from headway.cli.variables import given_variables
 from headway.events import Event, Listener, WaitingForLock
-from headway.project import Project
+from headway.project.directory import WorkingDirectory
 from headway.project.workspaces import Workspaces
 from headway.views import words
 from headway.views.style import one_line
@@ -15,8 +15,8 @@ LOCK_FLAGS = (
 )
 
 
-def open_locking(options: Options, terminal: Terminal, listener: Listener | None = None) -> Project:
-    """A project that says who holds a lock that it waits for. Other events go to `listener`."""
+def open_locking(options: Options, terminal: Terminal, listener: Listener | None = None) -> WorkingDirectory:
+    """A directory that says who holds a lock that it waits for. Other events go to `listener`."""
 
     def hear(event: Event) -> None:
         if isinstance(event, WaitingForLock):
@@ -25,8 +25,10 @@ def open_locking(options: Options, terminal: Terminal, listener: Listener | None
             listener(event)
 
     lock = "lock" not in options.flags or options.flag("lock")
-    return Project(options.directory, listener=hear, lock=lock, lock_timeout=options.seconds("lock-timeout"))
+    return WorkingDirectory(
+        options.directory, listener=hear, lock=lock, lock_timeout=options.seconds("lock-timeout")
+    )
 
 
 def open_workspaces(options: Options, terminal: Terminal) -> Workspaces:
-    return Workspaces(open_locking(options, terminal).directory, given_variables(options))
+    return Workspaces(open_locking(options, terminal), given_variables(options))

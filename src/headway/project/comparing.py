@@ -13,7 +13,7 @@ from headway.diagnostics import HeadwayError, error, warning
 from headway.plans.model import Plan
 from headway.project.directory import WorkingDirectory
 from headway.project.peers import Peer
-from headway.project.project import Project
+from headway.project.project import Project, project_in
 from headway.values.json import Data, loads
 
 
@@ -37,8 +37,7 @@ def plan_with_both(
         peer.ask("plan", *flags, "-json", "-input=false", "-lock=false", f"-out={file}")
         their_seconds = time.monotonic() - started
         theirs = loads(peer.ask("show", "-json", str(file)))
-    project, started = Project(peer.directory), time.monotonic()
-    project.directory = _BorrowedDirectory(peer, workspace, state, parallelism)
+    project, started = project_in(_BorrowedDirectory(peer, workspace, state, parallelism)), time.monotonic()
     try:
         ours = plan(project)
     except HeadwayError as failure:

@@ -20,7 +20,7 @@ from headway.diagnostics import Diagnostic, Diagnostics, error
 from headway.engine.jobs import Scheduler
 from headway.engine.scope import Surroundings
 from headway.engine.session import Session
-from headway.events import Listener, WaitingForLock
+from headway.events import Event, Listener, WaitingForLock
 from headway.install import Needs, find_installed
 from headway.install.modules import installed_modules
 from headway.project.backend import early_values, machine_of, open_store, remote_state_reader
@@ -51,11 +51,13 @@ class WorkingDirectory:
             raise error("Invalid parallelism", "The parallelism must be 1 or more.")
         self.path = Path(path).absolute()
         self.environment = dict(os.environ if environment is None else environment)
-        self.listener: Listener = listener or (lambda _: None)
+        self._listener = listener
+        self._listener_failure: Exception | None = None
         self._parallelism = parallelism
         self._lock, self._lock_timeout = lock, lock_timeout
         self._config: Config | None = None
         self._early: RootValues = early_values(self)
+        self._operation = ""
         self._keeper: ExitStack | None = None
         self._held: tuple[Store, Session] | None = None
 
@@ -83,11 +85,12 @@ class WorkingDirectory:
         return self._held[0] if self._held else open_store(self, self._config, self._early)
 
     @contextmanager
-    def keeping(self) -> Iterator[ExitStack]:
-        """Within this, the first `hold` lasts to the end."""
+    def keeping(self, operation: str) -> Iterator[ExitStack]:
+        """Within this, the first `hold` lasts to the end. The lock tells others of this operation."""
         if self._keeper:
             yield self._keeper
             return
+        self._operation = operation
         try:
             with ExitStack() as self._keeper:
                 yield self._keeper
@@ -97,10 +100,10 @@ class WorkingDirectory:
     @contextmanager
     def hold(self, operation: str) -> Iterator[tuple[Store, Session]]:
         """The store, locked, and a session for providers. Within another hold, these are the same."""
-        with self.keeping() as keeper:
+        with self.keeping(operation) as keeper:
             if self._held is None:
                 store = self.open_store()
-                keeper.enter_context(self.locking(store, operation))
+                keeper.enter_context(self.locking(store, self._operation))
                 self._held = store, keeper.enter_context(closing(Session()))
             yield self._held
 
@@ -111,7 +114,19 @@ class WorkingDirectory:
         self.listener(WaitingForLock(holder))
 
     def run(self, session: Session, work: Callable[[Scheduler], Awaitable[T]]) -> T:
-        return session.run(work, self._parallelism, self.listener)
+        result = session.run(work, self._parallelism, self.listener)
+        if failure := self._listener_failure:
+            self._listener_failure = None
+            raise failure
+        return result
+
+    def listener(self, event: Event) -> None:
+        """A listener that fails must not cost an operation its result, so its exception waits for the end."""
+        try:
+            if self._listener:
+                self._listener(event)
+        except Exception as failure:
+            self._listener_failure = self._listener_failure or failure
 
     def offer_providers(
         self, session: Session, needs: Needs

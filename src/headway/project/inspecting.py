@@ -10,8 +10,10 @@ from headway.engine.graph import Graph
 from headway.engine.graph_builder import build_graph
 from headway.engine.inspection import Inspection, inspect
 from headway.engine.session import Session
+from headway.engine.upgrading import TypeSchemas, upgrade_state
 from headway.plans.model import Plan
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
+from headway.state.model import State
 from headway.values import Unknown, Value
 from headway.values.types import without_optional
 
@@ -52,3 +54,11 @@ def static_graph(directory: WorkingDirectory) -> Graph:
     with closing(Session()) as session:
         directory.offer_providers(session, providers_needed(config, None))
         return directory.run(session, lambda _: build_graph(config, session.pool, {}, Diagnostics()))
+
+
+def describe(directory: WorkingDirectory, state: State | None = None) -> tuple[State, TypeSchemas]:
+    """The state, or the one given, with the schemas that it takes to read its objects."""
+    state = state or directory.open_store().read()
+    with closing(Session()) as session:
+        directory.offer_providers(session, providers_needed(None, state))
+        return state, directory.run(session, lambda _: upgrade_state(state, session.pool))

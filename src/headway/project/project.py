@@ -1,22 +1,25 @@
 """The library: init, validate, plan and apply in one working directory."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headway.addresses import Address
 from headway.diagnostics import Diagnostic
 from headway.engine.session import Session
-from headway.engine.upgrading import TypeSchemas, upgrade_state
 from headway.engine.validation import validate
 from headway.events import Listener
-from headway.install import InitReport
 from headway.plans.model import Plan, PlanMode
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
-from headway.project.initializing import InitOptions, initialize
 from headway.project.planning import Applied, Ask, Planning, make_request
-from headway.state.model import State, StoredOutput
+from headway.state.model import StoredOutput
+
+if TYPE_CHECKING:
+    from headway.project.initializing import Initialized, InitOptions
 
 
 class Project:
@@ -32,7 +35,7 @@ class Project:
         lock: bool = True,
         lock_timeout: float = 0,
     ) -> None:
-        self.directory = WorkingDirectory(
+        self._directory = WorkingDirectory(
             directory,
             environment=environment,
             listener=listener,
@@ -41,24 +44,26 @@ class Project:
             lock_timeout=lock_timeout,
         )
 
-    def init(self, options: InitOptions | None = None) -> InitReport:
+    def init(self, options: InitOptions | None = None) -> Initialized:
         """Install what the configuration and the state need."""
-        return initialize(self.directory, options or InitOptions())
+        from headway.project.initializing import InitOptions, initialize
+
+        return initialize(self._directory, options or InitOptions())
 
     def validate(self) -> Sequence[Diagnostic]:
         """Check the configuration without variables, state or credentials, and return its warnings."""
-        config = self.directory.load_config()
+        config = self._directory.load_config()
         with closing(Session()) as session:
-            _, warnings = self.directory.offer_providers(session, providers_needed(config, None))
-            found = self.directory.run(
-                session, partial(validate, config, self.directory.surroundings, session.pool)
+            _, warnings = self._directory.offer_providers(session, providers_needed(config, None))
+            found = self._directory.run(
+                session, partial(validate, config, self._directory.surroundings, session.pool)
             )
         return [*config.warnings, *warnings, *found]
 
     @contextmanager
     def holding(self) -> Iterator[None]:
         """Hold the state's lock, and keep providers running, from a `plan` through to its `apply`."""
-        with self.directory.keeping():
+        with self._directory.keeping("OperationTypeApply"):
             yield
 
     def plan(
@@ -96,14 +101,15 @@ class Project:
 
     @cached_property
     def _planning(self) -> Planning:
-        return Planning(self.directory)
+        return Planning(self._directory)
 
     def outputs(self) -> Mapping[str, StoredOutput]:
-        return self.directory.open_store().read().outputs
+        """The root module's outputs, as the last snapshot of the state has them."""
+        return self._directory.open_store().read_snapshot().outputs
 
-    def describe(self, state: State | None = None) -> tuple[State, TypeSchemas]:
-        """The state, or the one given, with the schemas that it takes to read its objects."""
-        state = state or self.directory.open_store().read()
-        with closing(Session()) as session:
-            self.directory.offer_providers(session, providers_needed(None, state))
-            return state, self.directory.run(session, lambda _: upgrade_state(state, session.pool))
+
+def project_in(directory: WorkingDirectory) -> Project:
+    """For commands that set the directory up in a way of their own. This is not public."""
+    project = Project(directory.path)
+    project._directory = directory
+    return project

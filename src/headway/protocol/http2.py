@@ -111,6 +111,10 @@ class Client:
         self._has_settings = False
         self._lost: str | None = None
 
+    @property
+    def spare_streams(self) -> int:
+        return self._max_streams - len(self._open)
+
     def take_output(self) -> bytes:
         data = b"".join(self._output)
         self._output.clear()

@@ -18,6 +18,8 @@ Response = TypeVar("Response", bound=Message)
 
 _GARBLED = "its answer is not a message of the protocol"
 _PARTING_SECONDS = 1
+_RESERVED_STREAMS = 16
+"""More than the slots that there are while any are lent."""
 
 
 class UnimplementedError(HeadwayError):
@@ -184,6 +186,11 @@ class Stream:
         finally:
             client.cancel(call)
             self._wire.flush()
+
+    @property
+    def leaves_room(self) -> bool:
+        """Whether the provider would take more calls. Those that hold slots must never wait for it to."""
+        return self._wire.client.spare_streams > _RESERVED_STREAMS
 
     async def send(self, message: Message) -> None:
         """If the call is over, it is for `receive` to say why."""

@@ -95,7 +95,7 @@ class Exchange:
         match message.WhichOneof("message"):
             case "status":
                 self._channel.report(_status(message.status))
-                if message.status.blocks_nobody and not self._lent:
+                if message.status.blocks_nobody and not self._lent and self._stream.leaves_room:
                     self._lent = True
                     self._channel.lend()
             case "reclaim":

@@ -15,6 +15,7 @@ from headway.diagnostics import Diagnostic, HeadwayError
 from headway.events import Event, Status, StatusChanged
 from headway.plans.model import Action, Plan, PlanMode
 from headway.project import Project
+from headway.project.directory import WorkingDirectory
 from headway.sdk.codec import decode_any
 from headway.sdk.plan import UNKNOWN
 from headway.sdk.provider import Provider
@@ -52,12 +53,12 @@ class Rig:
     @property
     def state(self) -> dict[str, Any]:
         """The attributes of each instance, by its address."""
-        objects = self._project().directory.open_store().read().objects
+        objects = WorkingDirectory(self.directory, environment=self.environment).open_store().read().objects
         return {str(address): json.decode(stored.attributes) for address, stored in objects.items()}
 
     @property
     def outputs(self) -> dict[str, Any]:
-        return {name: _data(output.value) for name, output in self._project().outputs().items()}
+        return {name: as_data(output.value) for name, output in self._project().outputs().items()}
 
     def plan(self, config: str | None = None) -> dict[str, Change]:
         """Each instance that an apply would not leave alone, by its address."""
@@ -200,7 +201,9 @@ def open_rig(provider: Provider, source: str, home: Path, *, virtual_clock: bool
 def _changes(plan: Plan) -> dict[str, Change]:
     return {
         str(each.address): Change(
-            "replace" if each.action.replaces else each.action.value, _data(each.before), _data(each.after)
+            "replace" if each.action.replaces else each.action.value,
+            as_data(each.before),
+            as_data(each.after),
         )
         for each in plan.changes
         if each.action is not Action.NO_OP
@@ -221,10 +224,10 @@ def _creates(steps: list[tuple[str, str]]) -> int:
     return sum(step == "create" for _, step in steps)
 
 
-def _data(value: Value) -> Any:
+def as_data(value: Value) -> Any:
     value = plain(value)
     if isinstance(value, Keyed):
-        return {key: _data(each) for key, each in value.entries.items()}
+        return {key: as_data(each) for key, each in value.entries.items()}
     if isinstance(value, Sequential):
-        return [_data(each) for each in value.items]
+        return [as_data(each) for each in value.items]
     return UNKNOWN if isinstance(value, Unknown) else decode_any(value)

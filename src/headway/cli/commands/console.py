@@ -11,8 +11,8 @@ from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.diagnostics import HeadwayError, Source, error
 from headway.engine.inspection import Inspection
 from headway.hcl import Expression, parse_expression
-from headway.project import Project
 from headway.project.inspecting import inspecting
+from headway.project.project import project_in
 from headway.values import Value, plain, type_of
 from headway.views.outputs import render_value
 from headway.views.types import render_type
@@ -27,10 +27,9 @@ _ALWAYS_PARSED = 50
 
 
 def run(options: Options, terminal: Terminal) -> int:
-    variables, project = given_variables(options), Project(options.directory)
-    project.directory = directory_of(options)
-    plan = project.plan(variables=variables) if options.flag("plan") else None
-    with inspecting(project.directory, variables, plan) as inspection:
+    variables, directory = given_variables(options), directory_of(options)
+    plan = project_in(directory).plan(variables=variables) if options.flag("plan") else None
+    with inspecting(directory, variables, plan) as inspection:
         terminal.report(inspection.problems)
         if terminal.is_interactive:
             _converse(inspection, terminal)

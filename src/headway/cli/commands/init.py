@@ -9,7 +9,8 @@ from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.cli.workspaces import LOCK_FLAGS, open_locking
 from headway.project.backend_setup import BackendOptions
-from headway.project.initializing import Initialized, InitOptions, initialize
+from headway.project.initializing import Initialized, InitOptions
+from headway.project.project import project_in
 from headway.views.downloads import Downloads
 
 
@@ -25,7 +26,7 @@ def run(options: Options, terminal: Terminal) -> int:
         variables=given_variables(options),
     )
     with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
-        report = initialize(open_locking(options, terminal, downloads).directory, chosen)
+        report = project_in(open_locking(options, terminal, downloads)).init(chosen)
     _tell(report, terminal)
     return 0
 

@@ -34,11 +34,12 @@ def _show_plan(path: Path, options: Options, terminal: Terminal) -> None:
 
 
 def _show_state(given: State | None, options: Options, terminal: Terminal) -> None:
-    from headway.project import Project
+    from headway.project.directory import WorkingDirectory
+    from headway.project.inspecting import describe
     from headway.views.state_json import state_data
     from headway.views.state_text import render_state
 
-    state, schemas = Project(options.directory).describe(given)
+    state, schemas = describe(WorkingDirectory(options.directory), given)
     if options.flag("json"):
         terminal.say_json(state_data(state, schemas))
     else:

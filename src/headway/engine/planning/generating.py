@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from headway.addresses import Resource, quote
 from headway.builtin.source_text import expression_text
 from headway.config.model import LocalProvider
+from headway.diagnostics import Source
 from headway.engine.ignore_changes import nested_as_configuration
+from headway.hcl.format import format_source
 from headway.schema.model import BlockSchema, Nested, Nesting
 from headway.values import Keyed, Marked, Null, Object, Sequential, Value, has_marks
 
@@ -17,9 +19,8 @@ def generate_block(
     own = [f"provider = {provider}"] if provider else []
     # The old SDK calls `id` optional, though it never is.
     body = [*own, *_body(schema, value, skipped="id")]
-    return "\n".join(
-        [f"resource {quote(resource.type)} {quote(resource.name)} {{", *_indented(body), "}", ""]
-    )
+    lines = [f"resource {quote(resource.type)} {quote(resource.name)} {{", *_indented(body), "}", ""]
+    return format_source(Source(str(resource), "\n".join(lines)))
 
 
 def _body(schema: BlockSchema, value: Value, skipped: str = "") -> Iterator[str]:

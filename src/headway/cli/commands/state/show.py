@@ -3,14 +3,15 @@
 from headway.cli.editing import STATE_FLAG, VARIABLE_FLAGS, editing
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal
-from headway.project import Project
+from headway.project.directory import WorkingDirectory
+from headway.project.inspecting import describe
 from headway.views.state_text import render_state
 
 
 def run(options: Options, terminal: Terminal) -> int:
     with editing(options, terminal) as edits:
         chosen = edits.only(options.arguments[0])
-    terminal.say(render_state(*Project(options.directory).describe(chosen), terminal.style))
+    terminal.say(render_state(*describe(WorkingDirectory(options.directory), chosen), terminal.style))
     return 0
 
 
