@@ -23,7 +23,7 @@ def read_call(blocks: Sequence[Block], problems: Diagnostics) -> ModuleCall:
         if "providers" in layer.attributes:
             with problems.gathering():
                 # As with the peers, an empty map in an override takes nothing back.
-                passed = _providers(layer.attributes["providers"].expression, problems) or passed
+                passed = read_passed_providers(layer.attributes["providers"].expression, problems) or passed
     given = {name: each.expression for name in ("source", "version") if (each := section.arguments.get(name))}
     computed = {name: each for name, each in given.items() if each.traversals() or each.calls()}
     return ModuleCall(
@@ -46,7 +46,7 @@ def _version(expression: Expression | None) -> str:
     return literals.constraints(expression)
 
 
-def _providers(expression: Expression, problems: Diagnostics) -> _Passed:
+def read_passed_providers(expression: Expression, problems: Diagnostics) -> _Passed:
     pairs = expression.as_map()
     if pairs is None:
         detail = "A map written out in braces is required, such as { aws = aws.west }."

@@ -77,7 +77,7 @@ def gather_inputs(
     keys = {name: f"TF_VAR_{name}" for name in variables}
     offers = {name: _Offer(environment[key], key) for name, key in keys.items() if key in environment}
     complete = True
-    for source in (*_automatic_files(directory), *arguments):
+    for source in (*automatic_files(directory), *arguments):
         try:
             if isinstance(source, Assignment):
                 offers |= _from_assignment(source, variables)
@@ -102,7 +102,7 @@ def gather_inputs(
     return inputs, list(problems)
 
 
-def _automatic_files(directory: Path) -> list[VariableFile]:
+def automatic_files(directory: Path) -> list[VariableFile]:
     names = Disk(directory).names(".")
     first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
     automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]

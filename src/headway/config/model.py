@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from headway.addresses import (
     BUILTIN_PROVIDER,
@@ -275,3 +275,6 @@ class Config(Struct, frozen=True, eq=False):
     provider_versions: Mapping[ProviderSource, Sequence[str]]
     """Every provider that it needs, declared or implied, with all the constraints on its version."""
     warnings: Sequence[Diagnostic] = ()
+
+    def with_root(self, root: ModuleNode) -> Config:
+        return structs.replace(self, root=root, modules={node.path: node for node in root.walk()})

@@ -12,10 +12,13 @@ from headway.backends.selection import selected_workspace, store_at
 from headway.backends.settings import LOCAL
 from headway.config.load import load_config, load_root_module
 from headway.config.model import Config
+from headway.config.suite.files import DEFAULT_DIRECTORY
+from headway.config.suite.modules import as_called
 from headway.install import InitReport, install_providers
 from headway.project.backend import declared_backend, early_values, machine_of
 from headway.project.backend_setup import BackendOptions, BackendReport, set_up_backend
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
+from headway.project.suite import load_suite
 from headway.state.model import State
 
 
@@ -29,6 +32,8 @@ class InitOptions(Struct, frozen=True, kw_only=True):
     """`None` leaves the backend as it is, even if it was never set up."""
     variables: Variables = ()
     """For the backend block, and for modules' sources."""
+    test_directory: str = DEFAULT_DIRECTORY
+    """The modules that its test files run are installed too, with their providers."""
 
 
 class Initialized(InitReport, frozen=True):
@@ -80,11 +85,10 @@ def _install_modules(directory: WorkingDirectory, options: InitOptions) -> Confi
 
     path, environment = directory.path, directory.environment
     installer = ModuleInstaller(path, environment, upgrade=options.upgrade, listener=directory.listener)
-    config = load_config(
-        path,
-        variables=early_values(directory, options.variables),
-        locate=installer if options.get_modules else installed_modules(path, environment),
-        workspace=selected_workspace(machine_of(directory)),
-    )
+    variables, workspace = early_values(directory, options.variables), directory.surroundings.workspace
+    locate = installer if options.get_modules else installed_modules(path, environment)
+    config = load_config(path, variables=variables, locate=locate, workspace=workspace)
+    suite = load_suite(directory, options.test_directory, variables, locate=locate)
+    config = as_called(config, suite.files, suite.modules)
     installer.record(config)
-    return config
+    return replace(config, warnings=[*config.warnings, *suite.warnings])

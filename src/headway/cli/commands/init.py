@@ -5,6 +5,7 @@ import sys
 from headway.addresses import quote
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.planning import may_ask
+from headway.cli.suite import TEST_DIRECTORY, test_directory
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.cli.workspaces import LOCK_FLAGS, open_locking
@@ -24,6 +25,7 @@ def run(options: Options, terminal: Terminal) -> int:
         get_modules=options.flag("get"),
         backend=_backend_options(options, terminal) if options.flag("backend") else None,
         variables=given_variables(options),
+        test_directory=test_directory(options),
     )
     with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
         report = project_in(open_locking(options, terminal, downloads)).init(chosen)
@@ -87,8 +89,9 @@ COMMAND = Command(
         Flag("upgrade", "Select the newest versions allowed, rather than the locked ones."),
         Flag("lockfile", "With readonly, fail rather than change .terraform.lock.hcl.", "MODE"),
         Flag("input", "Fail where a question would be asked.", default=True),
+        TEST_DIRECTORY,
         *LOCK_FLAGS,
         *VARIABLE_FLAGS,
     ),
-    refused=("from-module", "json", "test-directory", "ignore-remote-version"),
+    refused=("from-module", "json", "ignore-remote-version"),
 )

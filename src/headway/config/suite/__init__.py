@@ -1,0 +1,1 @@
+"""Test files, and the configurations that their runs are about."""

@@ -1,0 +1,159 @@
+"""The engine as tests use it: providers that may be mocked, states in memory, and Ctrl-C remembered."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from headway.backends.store import Store
+from headway.config.model import Config
+from headway.diagnostics import Diagnostic, HeadwayError
+from headway.engine.applying.applier import apply_plan
+from headway.engine.inspection import Inspection, inspect
+from headway.engine.jobs import Scheduler
+from headway.engine.planning.planner import Planner
+from headway.engine.planning.requests import Request
+from headway.engine.session import Session
+from headway.install import Needs
+from headway.plans.model import Plan
+from headway.project.directory import WorkingDirectory
+from headway.state.model import State
+from headway.testing.tftest.doubles import Doubles, DoublingPool
+from headway.values import Value
+
+T = TypeVar("T")
+
+
+class Setup(Struct, frozen=True):
+    """All that a run plans with. Its cleanup takes the same."""
+
+    run: str
+    config: Config
+    variables: Mapping[str, Value]
+    doubles: Doubles
+
+
+class MemoryBackend:
+    name = "the test's state"
+
+    def __init__(self) -> None:
+        self._state, self._journal = b"", list[bytes]()
+
+    def lock(
+        self, operation: str, timeout: float, waiting: Callable[[str], None]
+    ) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def force_unlock(self, lock_id: str) -> None:
+        """No other process can reach it, so it is never locked."""
+
+    def read_state(self) -> bytes:
+        return self._state
+
+    def write_state(self, data: bytes) -> None:
+        self._state = data
+
+    def read_journal(self) -> bytes:
+        return b"".join(self._journal)
+
+    def replace_journal(self, data: bytes) -> None:
+        self._journal = [data]
+
+    def append_journal(self, frame: bytes) -> None:
+        self._journal.append(frame)
+
+
+class Bench:
+    def __init__(self, directory: WorkingDirectory, needs: Needs, on_interrupt: Callable[[], None]) -> None:
+        self._directory, self._needs, self._on_interrupt = directory, needs, on_interrupt
+        self._surroundings = directory.surroundings
+        self._session: Session | None = None
+        self._pool = DoublingPool()
+        self.interrupts = 0
+
+    def start(self) -> Sequence[Diagnostic]:
+        """Have providers running that no run has configured or stopped. Returns warnings."""
+        if self._session and not self._pool.spent:
+            return ()
+        self.close()
+        self._session = Session()
+        self._session.pool = self._pool = DoublingPool()
+        return self._directory.offer_providers(self._session, self._needs)[1]
+
+    def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
+    def new_store(self) -> Store:
+        return Store(MemoryBackend(), self._directory.path)
+
+    def plan(self, setup: Setup, state: State, request: Request) -> Plan:
+        request = replace(request, variables=setup.variables)
+        planner = Planner(
+            setup.config, state, request, self._surroundings, self._pool, self._directory.listener
+        )
+        return self._run(setup, planner.plan)
+
+    def apply(self, setup: Setup, plan: Plan, store: Store) -> Sequence[Diagnostic]:
+        """Returns warnings. Whatever happens, the store has all that was done."""
+        work = partial(apply_plan, plan, setup.config, setup.variables, store)
+        return self._run(setup, partial(work, self._surroundings, self._pool, self._directory.listener))[1]
+
+    def inspect(self, setup: Setup, subject: State | Plan) -> Inspection:
+        work = partial(inspect, setup.config, subject, setup.variables, self._surroundings, self._pool)
+        return self._run(setup, lambda _: work())
+
+    def _run(self, setup: Setup, work: Callable[[Scheduler], Awaitable[T]]) -> T:
+        assert self._session
+        self._pool.doubles, before = setup.doubles, self.interrupts
+
+        async def watched(scheduler: Scheduler) -> T:
+            async def watch() -> None:
+                await scheduler.stopping.wait()
+                self._interrupted()
+
+            watcher = asyncio.create_task(watch())
+            try:
+                return await work(scheduler)
+            finally:
+                watcher.cancel()
+
+        try:
+            return self._directory.run(self._session, watched)
+        except HeadwayError as failure:
+            # A signal at the very end comes too late for the watcher.
+            if self.interrupts == before and any(
+                each.summary == "Interrupted" for each in failure.diagnostics
+            ):
+                self._interrupted()
+            raise
+
+    def _interrupted(self) -> None:
+        self.interrupts += 1
+        self._pool.spent = True
+        if self.interrupts == 1:
+            self._on_interrupt()
+
+    @contextmanager
+    def noting_signals(self) -> Iterator[None]:
+        """Between the engine's calls too, the first signal only asks to stop. Another ends the work now."""
+
+        def note(*_: object) -> None:
+            if self.interrupts:
+                raise KeyboardInterrupt
+            self._interrupted()
+
+        is_main = threading.current_thread() is threading.main_thread()
+        before = {each: signal.signal(each, note) for each in (signal.SIGINT, signal.SIGTERM) if is_main}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

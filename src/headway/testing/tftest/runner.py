@@ -1,0 +1,121 @@
+"""All the test files of a directory, one after the other. Each cleans up before the next begins."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+
+from headway.config.load import load_config
+from headway.config.model import Config, Module
+from headway.config.suite.files import DEFAULT_DIRECTORY
+from headway.config.suite.model import Run, SuiteFile
+from headway.config.suite.modules import provider_versions
+from headway.diagnostics import HeadwayError, internal_error
+from headway.install.modules import installed_modules
+from headway.project.directory import Variables, WorkingDirectory
+from headway.project.suite import Suite, load_suite
+from headway.testing.tftest.bench import Bench
+from headway.testing.tftest.results import Reporter, RunResult, Status, Summary, worst
+from headway.testing.tftest.rewriting import idle_blocks
+from headway.testing.tftest.states import States
+from headway.testing.tftest.trial import Trial
+from headway.testing.tftest.variables import FileVariables, outside_inputs
+from headway.values import Value
+
+
+def run_tests(
+    directory: WorkingDirectory,
+    reporter: Reporter,
+    *,
+    variables: Variables = (),
+    only: Collection[str] = (),
+    test_directory: str = DEFAULT_DIRECTORY,
+) -> Summary:
+    """The directory's own state is neither read nor locked. Raises only if no test could begin."""
+
+    def early(module: Module) -> Mapping[str, Value]:
+        return {
+            name: each.value for name, each in outside_inputs(directory, variables, module.variables).items()
+        }
+
+    main = load_config(
+        directory.path,
+        variables=early,
+        locate=installed_modules(directory.path, directory.environment),
+        workspace=directory.surroundings.workspace,
+        state_given=True,
+    )
+    suite = load_suite(directory, test_directory, early, only=only)
+    configs = list(dict.fromkeys(suite.modules.get(run, main) for file in suite.files for run in file.runs))
+    bench = Bench(directory, provider_versions(configs), reporter.interrupted)
+    with closing(bench), bench.noting_signals():
+        warnings = [
+            *(each for config in configs for each in config.warnings),
+            *suite.warnings,
+            *bench.start(),
+        ]
+        reporter.found({file.name: [run.name for run in file.runs] for file in suite.files}, warnings)
+        runner = _Runner(directory, variables, main, suite, bench, reporter)
+        statuses = [runner.run_file(file) for file in suite.files]
+    summary = Summary(Status.ERROR if bench.interrupts else worst(statuses), runner.counts)
+    reporter.concluded(summary)
+    return summary
+
+
+class _Runner:
+    def __init__(
+        self,
+        directory: WorkingDirectory,
+        variables: Variables,
+        main: Config,
+        suite: Suite,
+        bench: Bench,
+        reporter: Reporter,
+    ) -> None:
+        self._directory, self._variables, self._main, self._suite = directory, variables, main, suite
+        self._bench, self._reporter = bench, reporter
+        self.counts = Counter[str]()
+
+    def run_file(self, file: SuiteFile) -> Status:
+        reporter, states = self._reporter, States(self._bench, self._directory.path)
+        configs = {run: self._suite.modules.get(run, self._main) for run in file.runs}
+        statuses = [Status.ERROR] if file.refusals else []
+        reporter.file_started(file.name)
+        try:
+            for result in self._results(file, configs, states):
+                statuses.append(result.status)
+                self.counts[result.status] += 1
+                reporter.run_finished(file.name, result)
+            reporter.tearing_down(file.name)
+            for leftovers in states.clean_up():
+                statuses.append(Status.ERROR)
+                reporter.left_behind(file.name, leftovers)
+        except BaseException:
+            # Closing is what makes an apply that was cut off store all that it has done.
+            try:
+                self._bench.close()
+            finally:
+                for leftovers in states.abandon():
+                    reporter.left_behind(file.name, leftovers)
+            raise
+        status = worst(statuses)
+        reporter.file_finished(file.name, status, [*idle_blocks(file, configs, self._main), *file.refusals])
+        return status
+
+    def _results(self, file: SuiteFile, configs: Mapping[Run, Config], states: States) -> Iterator[RunResult]:
+        shared = FileVariables(self._directory, self._variables, file, self._main.root.module)
+        going = not file.refusals
+        for run, config in configs.items():
+            if not going or self._bench.interrupts:
+                yield RunResult(run.name, Status.SKIP)
+                continue
+            self._reporter.run_started(file.name, run.name)
+            try:
+                self._bench.start()
+                trial = Trial(run, file, config, self._main, shared, self._bench)
+                result, shared.runs[run.name] = trial.make(states), trial.outputs
+            except Exception as failure:
+                # Even after our own bug, what the earlier runs made must be destroyed.
+                reported = failure if isinstance(failure, HeadwayError) else internal_error(failure)
+                result = RunResult(run.name, Status.ERROR, reported.diagnostics)
+            going = result.status is not Status.ERROR
+            yield result
