@@ -88,7 +88,17 @@ def _built(manifest: Manifest, python: str, environment: Mapping[str, str]) -> I
 
 
 def _gather(manifest: Manifest, lib: Path, environment: Mapping[str, str]) -> None:
-    pip: list[str | Path] = ["-m", "pip", "install", "--quiet", "--no-input", "--no-compile", "--target", lib]
+    pip: list[str | Path] = [
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-input",
+        "--no-compile",
+        "--disable-pip-version-check",
+        "--target",
+        lib,
+    ]
     failure = "Cannot install the provider's dependencies"
     _python([*pip, "--", *SDK_REQUIREMENTS, *manifest.dependencies], environment, failure)
     # Scripts name the interpreter that installed them, and a provider runs none.

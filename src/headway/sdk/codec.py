@@ -83,7 +83,9 @@ def _decode_model(shape: Shape, value: Object) -> Any:
 
 def _stand_in(field: Field) -> Any:
     """What a field reads as while it is null against its type."""
-    return field.shape.python() if field.shape.element else deepcopy(field.options.default)
+    if field.shape.element:
+        return field.shape.python()
+    return NO_DEFAULT if field.default is None else deepcopy(field.options.default)
 
 
 def encode(shape: Shape, given: Any, where: str, *, settle: bool = True) -> Value:

@@ -4,8 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import partial
 
-from headway.sdk.matching import counterparts, elements, expected, meaning, member, pair_up, with_elements
+from headway.sdk.matching import (
+    arguments_only,
+    counterparts,
+    elements,
+    expected,
+    meaning,
+    member,
+    pair_up,
+    with_elements,
+)
 from headway.sdk.shapes import Field, Shape
 from headway.values import (
     NULL,
@@ -49,7 +59,7 @@ class Node:
         self.open = False
         """Whether its value is made of its children. They may also be there just to be looked at."""
         self.replaces = False
-        decides = field is not None and (field.options.computed or field.default is not None)
+        decides = field is not None and field.decidable
         self.free: bool = (parent is not None and parent.free) or (decides and isinstance(config, Null))
         """Whether the provider may plan anything here."""
 
@@ -99,10 +109,25 @@ class Node:
             ]
             return
         configs = elements(value) if value is self.config else counterparts(self.shape, value, self.config)
-        places = zip(_steps(value), configs, _priors(self.shape, value, self.prior), strict=True)
+        places = zip(_steps(value), configs, self._priors(value), strict=True)
         self.children = [
             Node(element, config, prior, self, (*self.path, step), None) for step, config, prior in places
         ]
+
+    def _priors(self, value: Value) -> list[Value]:
+        element = self.shape.element
+        if not (isinstance(value, Set) and element and element.is_record):
+            return counterparts(self.shape, value, self.prior)
+        # A modifier may have changed a default, so a second round lets those differ.
+        loosely = (
+            partial(arguments_only, element) if self.free else partial(expected, element, defaults=False)
+        )
+        # An element that is not wholly known may turn out to be any other, so it has no prior.
+        rounds = (
+            [pattern(each) if is_known(each) else None for each in value.items]
+            for pattern in (partial(expected, element), loosely)
+        )
+        return pair_up(element, elements(self.prior), *rounds)
 
     def grow(self, given: Value) -> None:
         """Start from the configuration: fill in defaults, and let computed attributes hold their prior."""
@@ -150,14 +175,3 @@ def _steps(value: Value) -> list[Step]:
     if isinstance(value, Keyed):
         return [Index(key) for key in value.entries]
     return [INTO_SET if isinstance(value, Set) else Index(at) for at in range(len(elements(value)))]
-
-
-def _priors(shape: Shape, value: Value, prior: Value) -> list[Value]:
-    """In a set, an element that is not wholly known may turn out to be any other, so it has no prior."""
-    if not (isinstance(value, Set) and shape.element and shape.record):
-        return counterparts(shape, value, prior)
-    rounds = (
-        [expected(shape.element, each, defaults=defaults) if is_known(each) else None for each in value.items]
-        for defaults in (True, False)
-    )
-    return pair_up(shape.element, elements(prior), *rounds)

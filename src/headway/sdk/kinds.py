@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from headway.sdk.call import DEFAULT_TIMEOUT
 from headway.sdk.codec import WrongType, encode_field
 from headway.sdk.errors import DeclarationError, Error
-from headway.sdk.matching import member
+from headway.sdk.matching import elements, member
 from headway.sdk.model import Model
 from headway.sdk.resources import DataSource, Ephemeral, Resource
 from headway.sdk.shapes import Field, Options, Shape, record_of, shape_of
-from headway.sdk.steps import PENDING, Step, steps_of
+from headway.sdk.steps import PENDING, Step, pending_in, steps_of
 from headway.sdk.timeouts import ReadTimeout, Timeouts, seconds_in
-from headway.values import NULL, Object, Value, value_at
+from headway.values import NULL, Null, Object, Value, value_at
 
 TIMEOUTS = "timeouts"
 
@@ -80,6 +80,17 @@ class Kind:
         parts = {name: member(state, self.shape.fields[name]) for name in self.identity}
         whole = parts and all(isinstance(part, str | int) for part in parts.values())
         return Object(parts) if whole else NULL
+
+    def unreached(self, state: Value) -> set[str]:
+        """The attributes that are empty only because their step is still to come."""
+        pending = pending_in(state)
+        return {
+            name
+            for name, field in self.shape.fields.items()
+            if field.changes_in_place
+            and (self.owned[name].name if name in self.owned else "update") in pending
+            if isinstance(held := member(state, field), Null) or (field.shape.element and not elements(held))
+        }
 
     def import_attribute(self) -> str:
         """Where an import's id goes if there is no `import_id`."""

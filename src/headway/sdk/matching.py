@@ -65,9 +65,11 @@ def expected(shape: Shape, config: Value, *, defaults: bool = True) -> Value:
     return map_fields(shape, config, fill)
 
 
-def without_computed(shape: Shape, value: Value) -> Value:
+def arguments_only(shape: Shape, value: Value) -> Value:
+    """Unknown wherever the provider may have had a say."""
+
     def blank(field: Field, given: Value) -> Value:
-        return Unknown(field.shape.type) if field.options.computed else without_computed(field.shape, given)
+        return Unknown(field.shape.type) if field.decidable else arguments_only(field.shape, given)
 
     return map_fields(shape, value, blank)
 
@@ -183,7 +185,7 @@ class _Index:
 def _written(field: Field, value: Value) -> Hashable:
     """The part of a field that only the user can have decided, and so is known in any pattern."""
     shape = field.shape
-    if field.options.computed or field.default is not None:
+    if field.decidable:
         return None
     if shape.record is None or not isinstance(value, Container):
         return meaning(shape, value, field)
@@ -205,7 +207,7 @@ def respelled(shape: Shape, actual: Value, reference: Value, field: Field | None
         return map_fields(shape, actual, lambda f, each: respelled(f.shape, each, member(reference, f), f))
     ours = elements(actual)
     if isinstance(actual, Sequential) and isinstance(reference, Set):
-        loosely = [without_computed(shape.element, each) for each in reference.items]
+        loosely = [arguments_only(shape.element, each) for each in reference.items]
         partners = pair_up(shape.element, ours, reference.items, loosely)
         by_identity = dict(zip(map(id, partners), reference.items, strict=True))
         theirs = [by_identity.get(id(each), NULL) for each in ours]

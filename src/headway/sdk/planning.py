@@ -20,6 +20,7 @@ from headway.sdk.matching import elements, meaning, member
 from headway.sdk.plan import Occasion, Plan
 from headway.sdk.shapes import Shape
 from headway.sdk.steps import PENDING
+from headway.sdk.validation import invalid
 from headway.values import (
     NULL,
     STRING,
@@ -72,6 +73,9 @@ class Planner:
     def finish(self) -> Planned:
         root = self._root
         draft = root.assemble()
+        for node in root.walk():
+            if node.open and node.shape.python is set and len(elements(node.assemble())) < len(node.children):
+                self._occasion.complaints.append(invalid(node.path, "two of its elements are planned alike"))
         if self._occasion.destroying or same(draft, root.prior):
             return Planned(draft)
         if self._occasion.creating:

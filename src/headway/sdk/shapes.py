@@ -49,10 +49,15 @@ class Field(Struct, frozen=True):
     default: Value | None = None
 
     @property
+    def decidable(self) -> bool:
+        """Whether the provider chooses its value where the user gives none."""
+        return self.options.computed or self.default is not None
+
+    @property
     def required(self) -> bool:
         if self.options.block and self.shape.element:
             return False
-        return not (self.shape.nullable or self.options.computed or self.default is not None)
+        return not (self.shape.nullable or self.decidable)
 
     @property
     def changes_in_place(self) -> bool:

@@ -1,11 +1,12 @@
 """Declaring the steps of a create or an update."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 
 from headway.sdk.errors import DeclarationError
+from headway.values import List, Value, child_at
 
 PENDING = "pending_steps"
 
@@ -41,6 +42,11 @@ def _mark(method: F, attributes: tuple[str, ...], *, per_element: bool) -> F:
     owns = tuple(name.removesuffix("_") for name in attributes)
     vars(method)["headway_step"] = Step(method.__name__, owns, per_element)
     return method
+
+
+def pending_in(state: Value) -> Sequence[Value]:
+    listed = child_at(state, PENDING)
+    return listed.items if isinstance(listed, List) else ()
 
 
 def steps_of(resource: type) -> list[Step]:

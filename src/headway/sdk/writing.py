@@ -14,10 +14,10 @@ from headway.sdk.codec import WrongType, encode, encode_field
 from headway.sdk.complaints import Complaint
 from headway.sdk.elements import Elements
 from headway.sdk.kinds import TIMEOUTS, Kind
-from headway.sdk.matching import agrees, elements, filled, member, respelled
+from headway.sdk.matching import agrees, filled, member, respelled
 from headway.sdk.operation import handle
 from headway.sdk.shapes import Field
-from headway.sdk.steps import PENDING, Step
+from headway.sdk.steps import PENDING, Step, pending_in
 from headway.values import (
     NULL,
     STRING,
@@ -74,7 +74,7 @@ class Write:
             await self._run_step(step)
             self._done.update(step.owns)
             self._todo.pop(0)
-            self._resumable = True
+            self._vouch()
             if self._remaining():
                 await self._checkpoint()
         self._done.update(self._fields)
@@ -109,8 +109,13 @@ class Write:
         for name, given in partly.items():
             field = self._field(name)
             self._partly[field.name] = encode(field.shape, given, name)
-        self._resumable = True
+        self._vouch()
         await self._checkpoint()
+
+    def _vouch(self) -> None:
+        """The object is known to exist. Until then, having used the token proves nothing."""
+        if not self._resumable:
+            self._resumable, self._call.token_honoured = True, self._call.token_used
 
     def _field(self, name: str) -> Field:
         if (field := self._fields.get(name.removesuffix("_"))) is None:
@@ -131,7 +136,7 @@ class Write:
         unowned = tuple(name for name in self._fields if name not in self._kind.owned)
         if self._creating:
             return [Step("create", unowned), *self._kind.steps]
-        listed = elements(self._prior.entries.get(PENDING, NULL)) if isinstance(self._prior, Object) else []
+        listed = pending_in(self._prior)
         update = Step("update", tuple(name for name in unowned if name not in self._done))
         steps = [update, *self._kind.steps] if self._kind.defines("update") else self._kind.steps
         return [step for step in steps if step.name in listed or self.changed(step.owns)]
@@ -143,11 +148,7 @@ class Write:
             return
         more = [prior_model(self._kind.shape, self._prior)] if step.name == "update" else []
         with self._call.world.step(self._kind.name, step.name):
-            try:
-                await handle(self._call, handler, self._model, *more)
-            finally:
-                if step.name == "create":
-                    self._call.token_honoured = self._call.token_used
+            await handle(self._call, handler, self._model, *more)
 
     async def _run_elements(self, step: Step) -> None:
         field = self._fields[step.owns[0]]

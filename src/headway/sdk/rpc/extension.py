@@ -106,7 +106,7 @@ class _StreamLink(Link):
         message = pb.Checkpoint(
             private=Private(call.private).write(),
             unfinished=_unfinished(now.remaining),
-            token_honoured=call.token_used,
+            token_honoured=call.token_honoured,
         )
         give_object(
             self._service.declared.resources[call.type_name], now.state, message.state, message.identity

@@ -88,7 +88,10 @@ async def plan_resource_change(service: Service, call: Call, request: Any, respo
         await handle(call, handlers.plan, planner.plan)
     planned = planner.finish()
     give(response.planned_state, kind.shape, planned.value)
-    response.requires_replace.extend(map(path_to_message, planned.replacing))
+    unreached = kind.unreached(prior)
+    response.requires_replace.extend(
+        path_to_message(each) for each in planned.replacing if each[0] not in unreached
+    )
     response.planned_private = Private(call.private, planned.renewed).write()
     if request.HasField("prior_identity"):
         response.planned_identity.CopyFrom(request.prior_identity)

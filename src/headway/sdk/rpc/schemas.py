@@ -32,7 +32,7 @@ def _attribute(field: Field, text: str) -> AttributeSchema:
         field.shape.type,
         required=field.required,
         optional=options.settable and not field.required,
-        computed=options.computed or field.default is not None,
+        computed=field.decidable,
         sensitive=options.sensitive,
         write_only=options.write_only,
         deprecated=bool(options.deprecated),
