@@ -1,0 +1,60 @@
+"""`headway provider ...` with wrong input, and `serve`."""
+
+import shlex
+import signal
+
+import pytest
+
+from tests.support.sdk_plugins import requiring
+
+
+@pytest.fixture
+def project(work):
+    work.run("provider new example/my-notes .")
+    return work
+
+
+def test_new_refuses_a_bad_name_and_a_folder_that_has_files(project):
+    assert "written [HOST/]NAMESPACE/TYPE" in project.run("provider new notes", exit=1)
+    assert "Directory is not empty" in project.run("provider new example/other .", exit=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("[tool.headway]", "[tool.other]", "missing required field `headway`"),
+        ('"0.1.0"', '"1"', "must have three numbers"),
+        (":provider", "", "MODULE:VARIABLE"),
+        (":provider", ":Note", "is no sdk.Provider"),
+        ("[project]", "[project", "pyproject.toml"),
+    ],
+)
+def test_a_wrong_manifest_is_explained(project, old, new, said):
+    manifest = project.path / "pyproject.toml"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert said in " ".join(project.run("provider docs", exit=1).split())
+
+
+def test_a_wrong_declaration_is_shown_with_its_place(project):
+    source = project.path / "src/my_notes_provider/__init__.py"
+    source.write_text(source.read_text().replace("size: int", "size: bytes"))
+    said = " ".join(project.run("provider docs", exit=1).split())
+    assert "Note.size: bytes is not a type" in said
+    assert "class Note(sdk.Model):" in said
+
+
+def test_headway_and_a_peer_attach_to_a_served_provider(project, lab):
+    note = 'resource "my-notes_note" "a" {\n  name = "a"\n  text = "%s"\n}\n'
+    with project.start("provider serve") as server:
+        try:
+            line = next(line for line in server.stdout if line.startswith("export "))
+            name, _, value = shlex.split(line)[1].partition("=")
+            project.environment[name] = value
+            for cli, text in (None, "one"), (lab.tofu, "two"):
+                project.write(requiring("my-notes", "example/my-notes") + note % text, init=False)
+                project.apply(cli=cli)
+                assert project.lines("notes/a") == [text]
+            server.send_signal(signal.SIGINT)
+            assert server.wait(10) == 0
+        finally:
+            server.kill()

@@ -1,0 +1,121 @@
+"""Each kind of thing that a provider can offer, under the real peers."""
+
+import json
+import time
+
+import pytest
+
+from headway.addresses import ProviderSource
+from headway.authoring.reference import write_reference
+from headway.protocol import tfplugin6_pb2 as pb
+from headway.sdk.call import Link, World
+from headway.sdk.provider import declarations
+from headway.sdk.rpc import unmanaged
+from headway.sdk.rpc.service import Service
+from tests.support.sdk_everything import provider
+from tests.support.sdk_plugins import override
+
+CONFIG = """
+provider "all" { region = "south" }
+data "all_weather" "now" {}
+ephemeral "all_ticket" "t" {}
+
+resource "all_box" "a" {
+  name    = "a"
+  content = { third = 1 / 3, some = toset(["x"]) }
+  key     = ephemeral.all_ticket.t.code
+  label { text = "hi" }
+}
+resource "all_box" "old" { name = "old" }
+resource "all_box" "moved" { name = "moved" }
+moved {
+  from = terraform_data.before
+  to   = all_box.moved
+}
+
+output "seen" {
+  value = [data.all_weather.now.forecast, provider::all::shout({ text = "go", loud = null }, "!", "?")]
+}
+"""
+IMPORT = """
+resource "all_box" "found" { name = "found" }
+import {
+  to       = all_box.found
+  identity = { name = "found" }
+}
+"""
+
+
+def stored(type, name, provider, **instance):
+    return {
+        "mode": "managed",
+        "type": type,
+        "name": name,
+        "provider": f'provider["{provider}"]',
+        "instances": [instance],
+    }
+
+
+@pytest.mark.parametrize(("peer", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
+def test_a_provider_with_everything(work, lab, peer, host):
+    cli, old = getattr(lab, peer), {"title": "old", "shelf": "top"}
+    override(work, "all", "tests.support.sdk_everything")
+    resources = [
+        stored("all_box", "old", f"registry.{host}/example/all", attributes=old | {"gone": 1}, identity=old),
+        stored(
+            "terraform_data",
+            "before",
+            "terraform.io/builtin/terraform",
+            attributes={"id": "1", "input": {"value": "moved", "type": "string"}},
+        ),
+    ]
+    state = {"version": 4, "serial": 1, "lineage": "l", "resources": resources}
+    # This release of OpenTofu cannot import by identity.
+    files = {"main.tf": CONFIG + IMPORT * (peer == "terraform"), "terraform.tfstate": json.dumps(state)}
+    work.write(files, init=False)
+
+    said = work.apply(cli=cli)
+    assert "1 added, 0 changed, 0 destroyed" in said
+    assert "Warning: Boxes are fragile" in said
+    content = {"some": ["x"], "third": 1 / 3}
+    assert f"create a sesame {content} Label(text='hi', loud=False)" in work.lines("log")
+    assert work.lines("log")[-1] == "close sesame"
+    text = (work.path / "terraform.tfstate").read_text()
+    assert "sesame" not in text
+    assert json.loads(text)["outputs"]["seen"]["value"] == [["south", "south"], "GO!?"]
+    boxes = {address: box for address, box in work.state().items() if address.startswith("all_box")}
+    assert {box["attributes"]["region"] for box in boxes.values()} == {"south"}
+    if peer == "terraform":
+        assert boxes["all_box.old"]["identity"] == {"name": "old", "shelf": "top"}
+        assert boxes["all_box.found"]["identity"] == {"name": "found", "shelf": "top"}
+    work.run("plan -detailed-exitcode", cli=cli)
+
+    work.write(CONFIG.replace('"go"', '""'), init=False)
+    assert "There is nothing to shout" in " ".join(work.run("plan -no-color", cli=cli, exit=1).split())
+
+
+def test_the_reference_has_a_page_for_each(tmp_path):
+    pages = write_reference(provider, ProviderSource.parse("example/all"), tmp_path)
+    texts = {str(page.relative_to(tmp_path)): page.read_text() for page in pages}
+    assert all(f"]({name})" in texts["index.md"] for name in texts.keys() - {"index.md"})
+    assert "| `key` | string | optional; write-only |" in texts["resources/box.md"]
+    assert "### `label`" in texts["resources/box.md"]
+    assert "| `forecast` | list(string) | read-only |" in texts["data-sources/weather.md"]
+    assert "read-only; sensitive" in texts["ephemeral-resources/ticket.md"]
+    assert "provider::all::shout(label object, marks ...string) string" in texts["functions/shout.md"]
+
+
+async def test_an_ephemeral_resource_is_renewed_and_closed_with_what_was_opened(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    service = Service(declarations(provider), unmanaged.ANSWERS, World())
+
+    async def call(name, **fields):
+        request = getattr(pb, name).Request(type_name="all_ticket", **fields)
+        return await service.start(name, request, Link())[1]
+
+    opened = await call("OpenEphemeralResource", config=pb.DynamicValue(json=b"{}"))
+    assert opened.renew_at.seconds == pytest.approx(time.time() + 600, abs=60)
+    renewed = await call("RenewEphemeralResource", private=opened.private)
+    assert not renewed.HasField("renew_at")
+    await call("CloseEphemeralResource", private=renewed.private)
+    assert (tmp_path / "log").read_text() == "renew sesame\nclose sesame\n"

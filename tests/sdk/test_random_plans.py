@@ -1,0 +1,60 @@
+"""Whatever the schema, the configuration and the modifiers, a plan keeps the rules and the next is empty."""
+
+import os
+import random
+
+import pytest
+
+from headway.schema.conform import result_faults
+from tests.support.random_resources import as_hcl, random_config, random_resource, with_unknowns
+from tests.support.sdk_driver import Driver
+from tests.support.sdk_plugins import override
+
+SEEDS = int(os.environ.get("HEADWAY_SDK_SEEDS", "100"))
+
+
+def history(seed, length):
+    """Configurations of one random resource, each a change of the one before."""
+    model, resource = random_resource(seed)
+    driver, chance, configs = Driver(resource), random.Random(seed), []
+    while len(configs) < length:
+        config = random_config(model._shape, chance, configs[-1] if configs else None)
+        driver.validate(config)
+        configs.append(config)
+    return model._shape, driver, configs
+
+
+@pytest.mark.parametrize("batch", range(0, SEEDS, 50))
+def test_plans_keep_the_rules_and_settle(batch):
+    for seed in range(batch, batch + 50):
+        shape, driver, configs = history(seed, 4)
+        for config in configs:
+            driver.plan(with_unknowns(shape, config, random.Random(seed)))
+            first, replaced = driver.planned, driver.replacing
+            driver.plan(config)
+            # Inside an unknown there is no attribute whose modifier could have asked for a replacement.
+            if not any(field.options.modifiers for field in shape.descendants()):
+                assert replaced or not driver.replacing, seed
+            if not replaced:
+                assert result_faults(driver.block, first, driver.planned) == [], seed
+            driver.apply(config)
+            driver.refresh()
+            driver.plan(config)
+            assert not driver.changes, seed
+        assert driver.apply(None) is None
+
+
+@pytest.mark.parametrize("peer", ["tofu", "terraform"])
+def test_the_peers_accept_such_plans(work, lab, peer):
+    seeds, cli = range(SEEDS // 8), getattr(lab, peer)
+    override(work, "chance", "tests.support.random_resources", seeds.stop)
+    histories = {seed: history(seed, 2) for seed in seeds}
+    for turn in range(2):
+        blocks = (
+            f'resource "chance_{seed}" "a" {{\n{as_hcl(shape, configs[turn])}\n}}\n'
+            for seed, (shape, _, configs) in histories.items()
+        )
+        work.write("".join(blocks), init=False)
+        work.apply(cli=cli)
+    work.run("plan -detailed-exitcode -no-color", cli=cli)
+    assert len(work.state()) == len(seeds)
