@@ -11,7 +11,8 @@ import pytest
 from headway.addresses import DEMO_PROVIDER, ProviderSource
 from headway.diagnostics import HeadwayError
 from headway.events import DownloadAdvanced, DownloadEnded, DownloadStarted
-from headway.install import find_installed, install_providers
+from headway.install.installed import find_installed
+from headway.install.installer import install_providers
 from headway.install.lock_file import read_lock_file
 from headway.install.mirroring import mirror_providers
 from headway.install.packages import PLATFORM

@@ -11,7 +11,8 @@ import pytest
 
 from headway.addresses import BUILTIN_PROVIDER, ProviderSource
 from headway.diagnostics import HeadwayError
-from headway.install import find_installed, install_providers
+from headway.install.installed import find_installed
+from headway.install.installer import install_providers
 from headway.install.packages import PLATFORM
 
 THING = ProviderSource.parse("acme/thing")

@@ -11,7 +11,8 @@ import pytest
 
 from headway.config.load import load_config
 from headway.diagnostics import HeadwayError, Range, Source
-from headway.install.modules import ModuleInstaller, installed_modules
+from headway.install.modules.installed import installed_modules
+from headway.install.modules.installer import ModuleInstaller
 from headway.install.modules.s3 import locate
 from headway.install.modules.sources import parse_source
 from tests.support.registry import Answer, redirect, tarred, zipped

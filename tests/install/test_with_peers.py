@@ -6,8 +6,9 @@ import pytest
 
 from headway.addresses import ProviderSource
 from headway.config.load import load_config
-from headway.install import find_installed, install_providers
-from headway.install.modules import ModuleInstaller
+from headway.install.installed import find_installed
+from headway.install.installer import install_providers
+from headway.install.modules.installer import ModuleInstaller
 from headway.install.packages import PLATFORM
 from tests.support.peers import run_peer
 

@@ -13,13 +13,12 @@ from headway.config.load import load_config
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic, HeadwayError, error
 from headway.engine.session import Session
-from headway.install import Needs
 from headway.install.cli_config import Method
-from headway.install.installed import requirements
+from headway.install.installed import Needs, requirements
 from headway.install.lock_file import read_lock_file
 from headway.install.locking import LockReport, lock_providers
 from headway.install.mirroring import MirrorReport, mirror_providers
-from headway.install.modules import ModuleInstaller
+from headway.install.modules.installer import ModuleInstaller
 from headway.install.packages import PLATFORM
 from headway.project.backend import early_values
 from headway.project.directory import Variables, WorkingDirectory, providers_needed

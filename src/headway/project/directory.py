@@ -21,8 +21,8 @@ from headway.engine.jobs import Scheduler
 from headway.engine.scope import Surroundings
 from headway.engine.session import Session
 from headway.events import Event, Listener, WaitingForLock
-from headway.install import Needs, find_installed
-from headway.install.modules import installed_modules
+from headway.install.installed import Needs, find_installed
+from headway.install.modules.installed import installed_modules
 from headway.project.backend import early_values, machine_of, open_store, remote_state_reader
 from headway.providers.interface import Provider
 from headway.state.model import State

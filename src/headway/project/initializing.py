@@ -14,7 +14,7 @@ from headway.config.load import load_config, load_root_module
 from headway.config.model import Config
 from headway.config.suite.files import DEFAULT_DIRECTORY
 from headway.config.suite.modules import as_called
-from headway.install import InitReport, install_providers
+from headway.install.installer import InitReport, install_providers
 from headway.project.backend import declared_backend, early_values, machine_of
 from headway.project.backend_setup import BackendOptions, BackendReport, set_up_backend
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
@@ -81,7 +81,8 @@ def _state(directory: WorkingDirectory, backend: BackendReport) -> State:
 
 
 def _install_modules(directory: WorkingDirectory, options: InitOptions) -> Config:
-    from headway.install.modules import ModuleInstaller, installed_modules
+    from headway.install.modules.installed import installed_modules
+    from headway.install.modules.installer import ModuleInstaller
 
     path, environment = directory.path, directory.environment
     installer = ModuleInstaller(path, environment, upgrade=options.upgrade, listener=directory.listener)

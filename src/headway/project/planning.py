@@ -11,14 +11,13 @@ from headway.config.inputs import Assignment
 from headway.config.load import load_snapshot
 from headway.config.model import Config, Variable
 from headway.diagnostics import Diagnostic, HeadwayError, error
-from headway.engine.applying.applier import apply_plan, check_fresh
 from headway.engine.planning.planner import Planner
 from headway.engine.planning.requests import Request
-from headway.plans.model import Importing, Plan, PlanMode
+from headway.plans.model import Action, Importing, Plan, PlanMode
 from headway.project.addressing import parse_instance, parse_target
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
 from headway.state.model import StoredOutput
-from headway.values import Value, same
+from headway.values import Null, Value, has_marks, plain, same
 
 Ask = Callable[[Variable], str] | None
 
@@ -107,7 +106,7 @@ class Planning:
             generated = (
                 directory.run(session, planner(config, request).generate) if request.generate_config else {}
             )
-            text = "\n".join(generated.values())
+            text = "\n".join(f"{block}\n" for block in generated.values())
             try:
                 whole = load_snapshot({**config.files, _GENERATED: text}) if generated else config
                 plan = directory.run(session, planner(whole, replace(request, generate_config=False)).plan)
@@ -130,6 +129,8 @@ class Planning:
         return plan
 
     def apply(self, plan: Plan, variables: Variables, ask: Ask) -> Applied:
+        from headway.engine.applying.applier import apply_plan, check_fresh
+
         directory = self._directory
         if self._last and self._last[0] is plan:
             _, config, values = self._last
@@ -183,7 +184,7 @@ class Planning:
         return {**values, **plan.variables}
 
     def import_object(self, text: str, id: str, variables: Variables, ask: Ask) -> Address:
-        """Only the imported object is stored, whatever else had to be looked at to reach its provider."""
+        """Stored are the object, the data sources and the outputs. All other objects stay as they are."""
         directory, address = self._directory, _managed("import", text)
         within = directory.load_config(variables).modules.get(address.block.module)
         if within is None or address.resource not in within.module.resources:
@@ -191,11 +192,16 @@ class Planning:
             raise error("Configuration for import target does not exist", detail)
         with directory.hold("import") as (store, _):
             state = store.read()
-            if address in state.objects:
-                detail = f"The state already has an object at {address}. To replace it, first use state rm."
-                raise error("Resource already managed", detail)
-            request = Request({}, PlanMode.REFRESH_ONLY, targets=[address], imports={address: Importing(id)})
-            state.objects[address] = self.plan(request, variables, ask).prior_state.objects[address]
+            request = Request({}, PlanMode.REFRESH_ONLY, imports={address: Importing(id)})
+            plan = self.plan(request, variables, ask)
+            for each, stored in plan.prior_state.objects.items():
+                if each == address or each.resource.mode is Mode.DATA:
+                    state.objects[each] = stored
+            for name, change in plan.outputs.items():
+                if change.action in (Action.CREATE, Action.UPDATE) and not isinstance(
+                    plain(change.after), Null
+                ):
+                    state.outputs[name] = StoredOutput(plain(change.after), has_marks(change.after))
             state.doubts = {token: each for token, each in state.doubts.items() if each.address != address}
             store.write(state)
         return address

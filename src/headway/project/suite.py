@@ -19,7 +19,7 @@ from headway.diagnostics import Diagnostic, Diagnostics, did_you_mean, warning
 from headway.engine.session import Session
 from headway.engine.validation import validate
 from headway.hcl.body import NativeBody
-from headway.install.modules import installed_modules
+from headway.install.modules.installed import installed_modules
 from headway.project.backend import early_values
 from headway.project.directory import WorkingDirectory
 

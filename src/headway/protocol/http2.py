@@ -242,7 +242,7 @@ class Client:
         block = self._header_block
         if (headers := self._known_headers.get(block)) is None:
             headers = {bytes(name): bytes(value) for name, value in self._decoder.decode(block, raw=True)}
-            if not self._decoder.header_table_size and b"grpc-message" not in headers:
+            if not self._decoder.header_table_size and not headers.get(b"grpc-message"):
                 self._known_headers[block] = headers
         if call and self._header_flags & _END_STREAM:
             if not call.said_last or call.closing:

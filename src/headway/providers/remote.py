@@ -42,6 +42,7 @@ class RemoteProvider(Provider):
         self._link = link
         self._operations = Operations(link, inference)
         self._configured = False
+        self._validated: dict[tuple[Mode, str, bool, bytes], Answer] = {}
         self._codecs: dict[tuple[Mode, str], ResourceCodec] = {}
 
     async def schema(self) -> ProviderSchema:
@@ -65,16 +66,19 @@ class RemoteProvider(Provider):
         return Answer(complaints=complaints_from(response.diagnostics))
 
     async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
+        """A validation looks at the configuration alone, so one that has been made is not made again."""
         codec = await self._codec(mode, type)
-        # On the wire the three calls are alike, but for the capabilities.
-        call = messages.ValidateResourceConfig
-        request = call.Request(
-            type_name=type,
-            config=codec.value(config),
-            client_capabilities=_CAPABILITIES if mode is Mode.MANAGED else None,
-        )
-        response = await self._link.call(_VALIDATIONS[mode], request, call.Response)
-        return Answer(complaints=complaints_from(response.diagnostics))
+        encoded = codec.value(config)
+        if (key := (mode, type, self._configured, encoded.msgpack)) not in self._validated:
+            # On the wire the three calls are alike, but for the capabilities.
+            call, capabilities = (
+                messages.ValidateResourceConfig,
+                _CAPABILITIES if mode is Mode.MANAGED else None,
+            )
+            request = call.Request(type_name=type, config=encoded, client_capabilities=capabilities)
+            response = await self._link.call(_VALIDATIONS[mode], request, call.Response)
+            self._validated[key] = Answer(complaints=complaints_from(response.diagnostics))
+        return self._validated[key]
 
     async def upgrade(self, type: str, stored: StoredObject) -> Answer:
         codec = await self._codec(Mode.MANAGED, type)

@@ -18,7 +18,6 @@ from headway.cli.reporting import REPORT_FLAGS, reporting
 from headway.cli.terminal import Terminal
 from headway.cli.variables import given_variables
 from headway.diagnostics import error
-from headway.plans.file import load_plan
 from headway.plans.model import Plan, PlanMode
 
 AUTO_APPROVE = Flag("auto-approve", "Do not ask before making the changes.")
@@ -56,6 +55,8 @@ def _saved_plan(options: Options) -> Plan | None:
     for flag in (*MODE_FLAGS, REFRESH, *TARGET_FLAGS):
         if options.values(flag.name) and (flag.value or options.flag(flag.name) != flag.default):
             raise invalid(f"A saved plan is applied as it is, so -{flag.name} belongs to the plan command.")
+    from headway.plans.file import load_plan
+
     return load_plan(options.directory / options.arguments[0])
 
 

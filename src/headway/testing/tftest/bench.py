@@ -20,7 +20,7 @@ from headway.engine.jobs import Scheduler
 from headway.engine.planning.planner import Planner
 from headway.engine.planning.requests import Request
 from headway.engine.session import Session
-from headway.install import Needs
+from headway.install.installed import Needs
 from headway.plans.model import Plan
 from headway.project.directory import WorkingDirectory
 from headway.state.model import State

@@ -10,7 +10,7 @@ from headway.config.suite.files import DEFAULT_DIRECTORY
 from headway.config.suite.model import Run, SuiteFile
 from headway.config.suite.modules import provider_versions
 from headway.diagnostics import HeadwayError, internal_error
-from headway.install.modules import installed_modules
+from headway.install.modules.installed import installed_modules
 from headway.project.directory import Variables, WorkingDirectory
 from headway.project.suite import Suite, load_suite
 from headway.testing.tftest.bench import Bench
