@@ -133,8 +133,7 @@ class WorkingDirectory:
     ) -> tuple[dict[ProviderSource, str], list[Diagnostic]]:
         """Start the installed providers. Returns their versions, and warnings."""
         attached = self._reattached()
-        wanted = {source: versions for source, versions in needs.items() if source not in attached}
-        installed, warnings = find_installed(self.path, wanted, self.environment)
+        installed, warnings = find_installed(self.path, self.to_install(needs), self.environment)
         session.pool.offer(BUILTIN_PROVIDER, partial(BuiltinProvider, remote_state_reader(self)))
         for source in needs:
             if source in attached:
@@ -146,6 +145,11 @@ class WorkingDirectory:
                     source, partial(self._launch, source, Path(sys.executable), "-P", "-m", "headway.demo")
                 )
         return {source: found.version for source, found in installed.items()}, warnings
+
+    def to_install(self, needs: Needs) -> Needs:
+        """A provider that is running already needs no package."""
+        attached = self._reattached()
+        return {source: versions for source, versions in needs.items() if source not in attached}
 
     def _reattached(self) -> Mapping[ProviderSource, Callable[[], Provider]]:
         if not self.environment.get("TF_REATTACH_PROVIDERS"):

@@ -52,7 +52,7 @@ def initialize(directory: WorkingDirectory, options: InitOptions) -> Initialized
     config = _install_modules(directory, options)
     report = install_providers(
         directory.path,
-        providers_needed(config, _state(directory, backend)),
+        directory.to_install(providers_needed(config, _state(directory, backend))),
         directory.environment,
         plugin_dirs=options.plugin_dirs,
         upgrade=options.upgrade,

@@ -8,7 +8,8 @@ from headway.config.model import Config
 from headway.diagnostics import Diagnostics
 from headway.engine.graph import Graph
 from headway.engine.graph_builder import build_graph
-from headway.engine.inspection import Inspection, inspect
+from headway.engine.inspection import Inspection as Inspection
+from headway.engine.inspection import inspect
 from headway.engine.session import Session
 from headway.engine.upgrading import TypeSchemas, upgrade_state
 from headway.plans.model import Plan

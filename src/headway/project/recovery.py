@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from headway.addresses import Address
-from headway.diagnostics import error
+from headway.diagnostics import Diagnostic, error
+from headway.engine.planning.doubts import doubt_warnings
 from headway.project.addressing import parse_instance
 from headway.project.directory import WorkingDirectory
 from headway.state.compare import same_object
@@ -59,6 +60,10 @@ class Recovery(Struct, frozen=True, kw_only=True):
     dismissed: Sequence[Doubt] = ()
     copy: Path | None = None
     """Of a journal that was discarded."""
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return list(doubt_warnings(self.doubts))
 
 
 def recover(

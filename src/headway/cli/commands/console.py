@@ -9,9 +9,8 @@ from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.diagnostics import HeadwayError, Source, error
-from headway.engine.inspection import Inspection
 from headway.hcl import Expression, parse_expression
-from headway.project.inspecting import inspecting
+from headway.project.inspecting import Inspection, inspecting
 from headway.project.project import project_in
 from headway.values import Value, plain, type_of
 from headway.views.outputs import render_value

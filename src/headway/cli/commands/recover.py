@@ -4,7 +4,6 @@ from headway.cli.editing import LOCK_FLAGS, STATE_FLAG, VARIABLE_FLAGS, opened
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import error
-from headway.engine.planning.doubts import doubt_warnings
 from headway.project.recovery import Choice, recover
 from headway.views.recovery import render_recovery
 
@@ -16,7 +15,7 @@ def run(options: Options, terminal: Terminal) -> int:
     with opened(options, terminal) as directory:
         recovery = recover(directory, choice, options.values("dismiss"))
     terminal.say(render_recovery(recovery, choice))
-    terminal.report(doubt_warnings(recovery.doubts))
+    terminal.report(recovery.warnings)
     if recovery.conflict and choice is None:
         raise error(
             "The journal does not match the state",

@@ -11,7 +11,9 @@ from typing import Any
 
 from grpclib.const import Cardinality, Handler
 from grpclib.encoding.proto import ProtoCodec
+from grpclib.protocol import H2Protocol
 from grpclib.server import Server, Stream
+from h2.settings import SettingCodes
 
 from headway.protocol import extension_pb2, tfplugin6_pb2
 from headway.sdk.call import Link, World
@@ -58,12 +60,27 @@ class _Routes:
         self.ended.set()
 
 
+class _Server(Server):
+    def _protocol_factory(self) -> H2Protocol:
+        protocol = super()._protocol_factory()
+        return _Unlimited(protocol.handler, protocol.config, protocol.h2_config)
+
+
+class _Unlimited(H2Protocol):
+    """Every waiting operation holds a stream, and grpclib has no setting for how many there may be."""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self.connection._connection.update_settings({SettingCodes.MAX_CONCURRENT_STREAMS: _MOST_THREADS})
+        self.connection.flush()
+
+
 async def serve(
     provider: Provider, listener: socket.socket, world: World, tls: ssl.SSLContext | None = None
 ) -> None:
     """Serve one configuration of the provider, until an engine shuts it down or this is cancelled."""
     routes = _Routes(Service(declarations(provider), _ANSWERS, world))
-    server = Server([routes], codec=ProtoCodec())
+    server = _Server([routes], codec=ProtoCodec())
     await server.start(sock=listener, ssl=tls)
     try:
         await routes.ended.wait()
