@@ -38,7 +38,7 @@ class Session:
             finally:
                 watcher.cancel()
 
-        with _on_signal(lambda: loop.call_soon_threadsafe(scheduler.stopping.set)) as signalled:
+        with _on_signal(loop, scheduler.stopping.set) as signalled:
             result = self._runner.run(main())
         if signalled.is_set():
             # Otherwise a plan that was all but done would go on to its apply.
@@ -59,7 +59,7 @@ class Session:
 
 
 @contextmanager
-def _on_signal(stop: Callable[[], object]) -> Iterator[threading.Event]:
+def _on_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[], None]) -> Iterator[threading.Event]:
     signalled = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield signalled
@@ -70,11 +70,15 @@ def _on_signal(stop: Callable[[], object]) -> Iterator[threading.Event]:
         for number in numbers:
             signal.signal(number, signal.default_int_handler)
         signalled.set()
-        stop()
 
-    before = [signal.signal(number, first) for number in numbers]
+    before = [signal.getsignal(number) for number in numbers]
+    for number in numbers:
+        # The loop's own handler wakes it, even as it falls asleep. Ours runs at once, even while it is busy.
+        loop.add_signal_handler(number, stop)
+        signal.signal(number, first)
     try:
         yield signalled
     finally:
         for number, handler in zip(numbers, before, strict=True):
+            loop.remove_signal_handler(number)
             signal.signal(number, handler)

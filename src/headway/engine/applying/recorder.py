@@ -107,13 +107,15 @@ class Recorder:
     async def _attempt(self, write: Callable[[], None]) -> bool:
         try:
             await asyncio.to_thread(self._unless_ended, write)
-        except Exception as failure:
-            # Even after our own bug, those who wait for their records must be let go.
-            reported = failure if isinstance(failure, HeadwayError) else internal_error(failure)
-            self._failure = self._failure or reported
-            self._halt()
-            return False
-        return True
+        except HeadwayError as failure:
+            self._failure = self._failure or failure
+        except Exception as bug:
+            # Even then, those who wait for their records must be let go.
+            self._problems.add(*internal_error(bug).diagnostics)
+        else:
+            return True
+        self._halt()
+        return False
 
     def _unless_ended(self, write: Callable[[], None]) -> None:
         """A thread outlives the task that a second Ctrl-C cancels, and must not undo the last snapshot."""
