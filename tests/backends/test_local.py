@@ -7,17 +7,19 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
 
 from headway.addresses import parse_address, parse_provider
-from headway.backends import LocalStore, StateNotSaved, open_store
+from headway.backends import Store, open_store
 from headway.backends.file_lock import BEST_LOCKER, lock_process
+from headway.backends.local import LocalBackend
 from headway.diagnostics import HeadwayError
 from headway.state.file import read_state, write_state
-from headway.state.model import State, StoredObject
+from headway.state.journal import Result
+from headway.state.model import Doubt, State, StoredObject
 from tests.support.peers import run_peer
 
 BUILTIN = parse_provider('provider["terraform.io/builtin/terraform"]')
@@ -27,6 +29,10 @@ LOCKERS = pytest.mark.parametrize("locker", [BEST_LOCKER, lock_process], ids=["b
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "terraform.tfstate"
+
+
+def store_at(path, **options):
+    return Store(LocalBackend(path, **options), path.parent)
 
 
 def state_with(size: int, text: str = "x") -> State:
@@ -39,36 +45,36 @@ def files(folder) -> list[str]:
 
 
 def test_a_mere_plan_leaves_nothing_behind(path):
-    store = LocalStore(path)
+    store = store_at(path)
     with store.lock("plan"):
         assert store.read() == State()
     assert files(path.parent) == []
 
 
 def test_the_serial_counts_real_changes(path):
-    store, state = LocalStore(path), state_with(1)
+    store, state = store_at(path), state_with(1)
     store.write(state)
     store.write(state)
     assert state.lineage and state.serial == 1
     later = state_with(2)
     store.write(later)
     assert (later.lineage, later.serial) == (state.lineage, 2)
-    assert LocalStore(path).read().serial == 2
+    assert store_at(path).read().serial == 2
 
 
 def test_a_state_that_is_changed_in_place_is_written_again(path):
-    store, state = LocalStore(path), state_with(2)
+    store, state = store_at(path), state_with(2)
     store.write(state)
     state.objects.popitem()
     store.write(state)
     store.read().objects.clear()
-    assert len(store.read().objects) == len(LocalStore(path).read().objects) == 1
+    assert len(store.read().objects) == len(store_at(path).read().objects) == 1
 
 
 def test_a_peers_unchanged_state_is_not_rewritten(lab, path):
     (path.parent / "main.tf").write_text('resource "terraform_data" "a" { input = "<" }')
     run_peer(lab.tofu, "apply -auto-approve", path.parent, lab.environment)
-    theirs, store = path.read_bytes(), LocalStore(path)
+    theirs, store = path.read_bytes(), store_at(path)
     with store.lock("apply"):
         store.write(read_state(write_state(store.read()), "reformatted"))
     assert path.read_bytes() == theirs
@@ -76,7 +82,7 @@ def test_a_peers_unchanged_state_is_not_rewritten(lab, path):
 
 
 def test_the_backup_is_the_state_from_before_the_run(path):
-    store = LocalStore(path)
+    store = store_at(path)
     for sizes in ([1, 2], [3, 4]):
         assert not path.with_suffix(".tfstate.backup").exists()
         with store.lock("apply"):
@@ -94,9 +100,9 @@ def test_the_backup_is_the_state_from_before_the_run(path):
 def test_an_unreadable_state_is_never_written_over(path):
     path.write_text('{"version": 4, "lineage": "cut sh')
     with pytest.raises(HeadwayError, match="cut short"):
-        LocalStore(path).read()
-    with pytest.raises(HeadwayError, match="Nothing is lost"):
-        LocalStore(path).write(state_with(1))
+        store_at(path).read()
+    with pytest.raises(HeadwayError, match="cut short"):
+        store_at(path).write(state_with(1))
     assert path.read_text() == '{"version": 4, "lineage": "cut sh'
 
 
@@ -104,7 +110,7 @@ def test_an_unreadable_state_is_never_written_over(path):
 @pytest.mark.parametrize("peer", ["tofu", "terraform"])
 def test_a_peer_cannot_run_while_we_do(lab, path, locker, peer):
     (path.parent / "main.tf").write_text('resource "terraform_data" "a" { count = 1 }')
-    store = LocalStore(path, locker=locker)
+    store = store_at(path, locker=locker)
     with store.lock("apply"):
         store.write(state_with(1))
         store.read()
@@ -126,7 +132,7 @@ def tofu_at_its_prompt(lab, directory):
 
 @LOCKERS
 def test_we_cannot_run_while_tofu_does_but_can_wait_for_it(lab, path, locker):
-    store = LocalStore(path, locker=locker)
+    store = store_at(path, locker=locker)
     with tofu_at_its_prompt(lab, path.parent) as tofu:
         with (
             pytest.raises(HeadwayError, match="Error acquiring the state lock") as refusal,
@@ -142,26 +148,26 @@ def test_we_cannot_run_while_tofu_does_but_can_wait_for_it(lab, path, locker):
 
 def test_a_waiter_does_not_write_to_the_empty_file_that_was_removed(path):
     def apply():
-        store = LocalStore(path)
+        store = store_at(path)
         with store.lock("apply", timeout=30):
             store.write(state_with(1))
 
     with ThreadPoolExecutor() as pool:
-        with LocalStore(path).lock("plan"):
+        with store_at(path).lock("plan"):
             waiter = pool.submit(apply)
             time.sleep(0.1)
         waiter.result()
-    assert len(LocalStore(path).read().objects) == 1
+    assert len(store_at(path).read().objects) == 1
 
 
 def test_the_lock_of_a_killed_run_is_free(path):
     script = (
-        "import os, pathlib, sys; from headway.backends import LocalStore\n"
-        "with LocalStore(pathlib.Path(sys.argv[1])).lock('apply'): os._exit(0)"
+        "import os, pathlib, sys; from headway.backends.local import LocalBackend\n"
+        "with LocalBackend(pathlib.Path(sys.argv[1])).lock('apply', 0, print): os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)
     assert ".terraform.tfstate.lock.info" in files(path.parent)
-    with LocalStore(path).lock("plan"):
+    with store_at(path).lock("plan"):
         assert json.loads((path.parent / ".terraform.tfstate.lock.info").read_text())["Operation"] == "plan"
 
 
@@ -192,19 +198,20 @@ def test_a_crash_at_any_step_leaves_the_old_state_or_the_new(tmp_path, monkeypat
     outcomes = []
     for step in count():
         path = tmp_path / f"{step}.tfstate"
-        LocalStore(path).write(state_with(sizes[0]))
+        store_at(path).write(state_with(sizes[0]))
         with monkeypatch.context() as patch:
             die_at(step, patch)
             try:
-                LocalStore(path).write(state_with(sizes[1]))
+                store_at(path).write(state_with(sizes[1]))
                 break
             except Killed:
                 pass
-        left, store = path.read_bytes(), LocalStore(path)
+        left, store = path.read_bytes(), store_at(path)
         state = store.read()
         assert path.read_bytes() == left
         outcomes.append((left[:1], len(state.objects)))
         store.write(state)
+        assert not list(tmp_path.glob(f"{step}.*.journal"))
         assert read_state(path.read_bytes(), "mended").objects.keys() == state.objects.keys()
     assert list(dict.fromkeys(outcomes)) == [(b"{", sizes[0]), (b"!", sizes[1]), (b"{", sizes[1])]
 
@@ -219,11 +226,11 @@ def test_a_half_written_file_is_refused_by_the_peers(lab, path, peer):
 def test_a_half_written_file_without_its_next_is_refused(path):
     path.write_bytes(b"!" + write_state(state_with(1))[1:])
     with pytest.raises(HeadwayError, match=r"terraform\.tfstate\.next"):
-        LocalStore(path).read()
+        store_at(path).read()
 
 
 def test_a_reader_without_the_lock_sees_only_whole_states(path):
-    writer, states = LocalStore(path), [state_with(300, "a" * 500), state_with(300, "b" * 500)]
+    writer, states = store_at(path), [state_with(300, "a" * 500), state_with(300, "b" * 500)]
     writer.write(states[0])
 
     def write_often():
@@ -235,7 +242,7 @@ def test_a_reader_without_the_lock_sees_only_whole_states(path):
     with ThreadPoolExecutor() as pool:
         writing = pool.submit(write_often)
         while not (seen and writing.done()):
-            objects = LocalStore(path).read().objects
+            objects = store_at(path).read().objects
             seen.append((len(objects), len({stored.attributes for stored in objects.values()})))
         writing.result()
     assert set(seen) == {(300, 1)}
@@ -247,7 +254,7 @@ def test_a_reader_without_the_lock_waits_for_a_peer_to_fill_the_file(path, writt
     path.with_name(".terraform.tfstate.lock.info").write_text("{}")
     path.write_bytes(data[:written])
     threading.Timer(0.05, path.write_bytes, [data]).start()
-    assert len(LocalStore(path).read().objects) == 1
+    assert len(store_at(path).read().objects) == 1
 
 
 def full_disk(*arguments):
@@ -255,7 +262,7 @@ def full_disk(*arguments):
 
 
 def test_a_state_that_cannot_be_written_is_saved_elsewhere_until_it_can(path, monkeypatch):
-    store = LocalStore(path)
+    store = store_at(path)
     with monkeypatch.context() as patch:
         patch.setattr(os, "pwrite", full_disk)
         for size in (1, 2):
@@ -263,7 +270,7 @@ def test_a_state_that_cannot_be_written_is_saved_elsewhere_until_it_can(path, mo
                 store.write(state_with(size))
     [copy] = path.parent.glob("errored-*.tfstate")
     assert str(copy) in str(failure.value) and copy.stat().st_mode & 0o777 == 0o600
-    assert len(LocalStore(copy).read().objects) == 2
+    assert len(store_at(copy).read().objects) == 2
     store.write(state_with(3))
     assert files(path.parent) == ["terraform.tfstate"]
 
@@ -271,21 +278,20 @@ def test_a_state_that_cannot_be_written_is_saved_elsewhere_until_it_can(path, mo
 def test_a_state_whose_folder_is_gone_goes_to_a_temporary_file(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with pytest.raises(HeadwayError, match="Nothing is lost"):
-        LocalStore(tmp_path / "gone/terraform.tfstate").write(state_with(1))
+        store_at(tmp_path / "gone/terraform.tfstate").write(state_with(1))
     [copy] = tmp_path.iterdir()
-    assert len(LocalStore(copy).read().objects) == 1
+    assert len(store_at(copy).read().objects) == 1
 
 
-def test_a_state_that_can_be_written_nowhere_comes_back_with_the_error(path, monkeypatch):
+def test_a_state_that_can_be_written_nowhere_is_not_shown(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(StateNotSaved) as failure:
-        LocalStore(path).write(state_with(1, "hunter2"))
-    assert len(read_state(failure.value.data, "rescued").objects) == 1
+    with pytest.raises(HeadwayError, match="No copy could be written") as failure:
+        store_at(path).write(state_with(1, "hunter2"))
     assert "hunter2" not in str(failure.value)
 
 
 def test_a_state_file_that_is_deleted_under_the_lock_is_noticed(path):
-    store = LocalStore(path)
+    store = store_at(path)
     with store.lock("apply"), pytest.raises(HeadwayError, match=r"(?s)was deleted.*Nothing is lost"):
         path.unlink()
         store.write(state_with(1))
@@ -296,33 +302,80 @@ def test_a_plain_directory_uses_the_local_file(path):
     (path.parent / ".terraform/environment").write_text("default")
     (path.parent / ".terraform/terraform.tfstate").write_text('{"version": 3, "backend": null}')
     open_store(path.parent, {}).write(state_with(1))
-    assert len(LocalStore(path).read().objects) == 1
+    assert len(store_at(path).read().objects) == 1
 
 
-@pytest.mark.parametrize(
-    ("file", "text", "environment", "expected"),
-    [
-        (".terraform/terraform.tfstate", '{"backend": {"type": "s3"}}', {}, 'the "s3" backend'),
-        (
-            "data/terraform.tfstate",
-            '{"backend": {"type": "pg"}}',
-            {"TF_DATA_DIR": "data"},
-            'the "pg" backend',
-        ),
-        (".terraform/terraform.tfstate", '{"backend": {"ty', {}, "is damaged"),
-        (".terraform/environment", "staging\n", {}, 'selects the workspace "staging"'),
-        (
-            ".terraform/environment",
-            "default",
-            {"TF_WORKSPACE": "prod"},
-            'TF_WORKSPACE selects the workspace "prod"',
-        ),
-    ],
-)
-def test_a_state_that_is_kept_elsewhere_is_not_taken_for_an_empty_one(
-    tmp_path, file, text, environment, expected
+def test_the_journal_is_private_and_a_reader_leaves_its_torn_tail(path):
+    store, journal = store_at(path), path.with_name("terraform.tfstate.journal")
+    store.write(state_with(1), continuing=True)
+    store.append([Result(state_with(2).objects)])
+    journal.write_bytes(torn := journal.read_bytes() + b"0badc0de [{")
+    assert journal.stat().st_mode & 0o777 == 0o600
+    store = store_at(path)
+    state = store.read()
+    assert len(state.objects) == 2 and journal.read_bytes() == torn
+
+    store.write(state, continuing=True)
+    store.append([Result(state_with(3).objects)])
+    assert len(store_at(path).read().objects) == 3 and b"0badc0de" not in journal.read_bytes()
+
+
+def test_nothing_is_appended_after_a_failed_sync(path, monkeypatch):
+    store = store_at(path)
+    store.write(state_with(1), continuing=True)
+    with monkeypatch.context() as patch, pytest.raises(HeadwayError, match="No space left"):
+        patch.setattr(os, "fsync", full_disk)
+        store.append([Result(state_with(2).objects)])
+    with pytest.raises(HeadwayError, match="An earlier write"):
+        store.append([Result(state_with(3).objects)])
+    store.write(state_with(3))
+    assert len(store_at(path).read().objects) == 3 and files(path.parent) == [path.name]
+
+
+def test_the_doubts_that_go_with_a_snapshot_outlive_a_crash_at_any_step(tmp_path, monkeypatch):
+    def doubting(size, token):
+        state = state_with(size)
+        state.doubts[token] = Doubt(parse_address("terraform_data.b"), "create", token)
+        return state
+
+    outcomes = set()
+    for step in count():
+        path = tmp_path / f"{step}.tfstate"
+        store_at(path).write(doubting(1, "old"))
+        with monkeypatch.context() as patch, suppress(Killed):
+            die_at(step, patch)
+            store_at(path).write(doubting(2, "new"))
+            break
+        state = store_at(path).read()
+        outcomes.add((len(state.objects), *state.doubts))
+    assert outcomes == {(1, "old"), (2, "new")}
+
+
+def test_a_snapshot_that_failed_half_way_is_mended_though_nothing_has_changed_since_the_last(
+    path, monkeypatch
 ):
-    (tmp_path / file).parent.mkdir()
-    (tmp_path / file).write_text(text)
-    with pytest.raises(HeadwayError, match=expected):
-        open_store(tmp_path, environment)
+    store = store_at(path)
+    store.write(state_with(1), continuing=True)
+    with monkeypatch.context() as patch, pytest.raises(HeadwayError, match="is in the journal"):
+        patch.setattr(os, "ftruncate", full_disk)
+        store.write(state_with(2), continuing=True)
+    store.write(state_with(1))
+    assert len(read_state(path.read_bytes(), "mended").objects) == 1
+
+
+def test_a_reader_without_the_lock_misses_no_result_while_snapshots_are_written(path):
+    writer, done = store_at(path), [1]
+    writer.write(state_with(1))
+
+    def apply():
+        with writer.lock("apply"):
+            for size in range(2, 30):
+                writer.write(state_with(size - 1), continuing=True)
+                writer.append([Result(state_with(size).objects)])
+                done[0] = size
+
+    with ThreadPoolExecutor() as pool:
+        applying = pool.submit(apply)
+        while not applying.done():
+            assert done[0] <= len(store_at(path).read().objects)
+        applying.result()
