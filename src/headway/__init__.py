@@ -4,33 +4,84 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from headway.addresses import Address
     from headway.config.inputs import Assignment, VariableFile
-    from headway.diagnostics import Diagnostic, HeadwayError
-    from headway.plans.model import Plan, PlanMode
+    from headway.diagnostics import Diagnostic, HeadwayError, Severity
+    from headway.events import (
+        Activity,
+        Event,
+        Failed,
+        Finished,
+        LongestChain,
+        ProvisionerOutput,
+        Started,
+        Status,
+        StatusChanged,
+        Stopping,
+        WaitingForLock,
+    )
+    from headway.plans.file import load_plan, save_plan
+    from headway.plans.model import Action, Change, Plan, PlanMode, Reason
     from headway.project import Applied, Project
+    from headway.project.backend_setup import BackendOptions
+    from headway.project.initializing import InitOptions
+    from headway.values import is_known
+    from headway.values.json import to_data
 
 __all__ = [
+    "Action",
+    "Activity",
+    "Address",
     "Applied",
     "Assignment",
+    "BackendOptions",
+    "Change",
     "Diagnostic",
+    "Event",
+    "Failed",
+    "Finished",
     "HeadwayError",
+    "InitOptions",
+    "LongestChain",
     "Plan",
     "PlanMode",
     "Project",
+    "ProvisionerOutput",
+    "Reason",
+    "Severity",
+    "Started",
+    "Status",
+    "StatusChanged",
+    "Stopping",
     "VariableFile",
+    "WaitingForLock",
+    "is_known",
+    "load_plan",
+    "save_plan",
+    "to_data",
 ]
 
 _HOMES = {
-    "config.inputs": ("Assignment", "VariableFile"),
-    "diagnostics": ("Diagnostic", "HeadwayError"),
-    "plans.model": ("Plan", "PlanMode"),
-    "project": ("Applied", "Project"),
+    "addresses": "Address",
+    "config.inputs": "Assignment VariableFile",
+    "diagnostics": "Diagnostic HeadwayError Severity",
+    "events": (
+        "Activity Event Failed Finished LongestChain ProvisionerOutput Started Status StatusChanged Stopping "
+        "WaitingForLock"
+    ),
+    "plans.file": "load_plan save_plan",
+    "plans.model": "Action Change Plan PlanMode Reason",
+    "project": "Applied Project",
+    "project.backend_setup": "BackendOptions",
+    "project.initializing": "InitOptions",
+    "values": "is_known",
+    "values.json": "to_data",
 }
 
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that importing one small part of the package does not load the engine."""
+    """Import on first use, so that a provider, which needs only the SDK, does not load the engine."""
     for home, names in _HOMES.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"headway.{home}"), name)
     raise AttributeError(f"module 'headway' has no attribute {name!r}")
