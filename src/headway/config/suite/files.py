@@ -22,7 +22,8 @@ from headway.hcl import parse_file
 DEFAULT_DIRECTORY = "tests"
 
 _SUFFIXES = (".tftest.hcl", ".tftest.json", ".tofutest.hcl", ".tofutest.json")
-_REFUSED = unsupported("").diagnostics[0].summary
+_REFUSED = ("Unsupported feature", "Invalid `expect_failures` reference")
+"""With these a file cannot run, but it still says what `init` has to install."""
 
 
 def find_files(directory: Path, test_directory: str) -> tuple[list[str], list[Diagnostic]]:
@@ -54,8 +55,8 @@ def read_files(directory: Path, names: Sequence[str], problems: Diagnostics) -> 
         own = Diagnostics()
         with own.gathering():
             file = _read_file(Disk(directory), name, own)
-            files.append(replace(file, refusals=[each for each in own if each.summary == _REFUSED]))
-        problems.add(*(each for each in own if each.summary != _REFUSED))
+            files.append(replace(file, refusals=[each for each in own if each.summary in _REFUSED]))
+        problems.add(*(each for each in own if each.summary not in _REFUSED))
     problems.raise_errors()
     return files
 

@@ -77,4 +77,4 @@ class SuiteFile(Struct, frozen=True, eq=False):
     providers: Mapping[LocalProvider, FileProvider]
     overrides: Mapping[Target, Substitute]
     refusals: Sequence[Diagnostic] = ()
-    """What it uses that we lack. That stops its runs, but not an `init`."""
+    """Errors that stop its runs but not an `init`, such as a feature that we lack."""

@@ -1,6 +1,6 @@
 """`run` blocks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from headway.addresses import Address, Mode
 from headway.config import literals
@@ -35,7 +35,7 @@ def read_run(block: Block, problems: Diagnostics) -> Run:
         state_key=section.text("state_key") if "state_key" in section.arguments else _state_key(module),
         providers=_providers(section),
         asserts=read_conditions(section, "assert"),
-        expected_failures=[_expectation(each) for each in _references(section, "expect_failures")],
+        expected_failures=list(_expectations(section)),
         overrides=read_overrides(section),
     )
 
@@ -99,6 +99,12 @@ def _replaced(traversal: Traversal) -> Address:
             "Invalid address for replace", "Only a managed resource can be replaced.", traversal.range
         )
     return target
+
+
+def _expectations(section: Section) -> Iterator[Expectation]:
+    for traversal in _references(section, "expect_failures"):
+        with section.problems.gathering():
+            yield _expectation(traversal)
 
 
 def _expectation(traversal: Traversal) -> Expectation:
