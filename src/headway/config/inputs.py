@@ -106,7 +106,8 @@ def automatic_files(directory: Path) -> list[VariableFile]:
     names = Disk(directory).names(".")
     first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
     automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
-    return [VariableFile(name) for name in (*first, *automatic)]
+    # Other hidden files count, as with the peers. These are the locks of Emacs and the metadata of macOS.
+    return [VariableFile(name) for name in (*first, *automatic) if not name.startswith((".#", "._"))]
 
 
 def _from_assignment(assignment: Assignment, variables: Mapping[str, Variable]) -> dict[str, _Offer]:

@@ -20,6 +20,11 @@ _TOP_LEVEL_BLOCK = re.compile(r'^[a-z_]+(?: +"[^"\n]*")+ *\{', re.MULTILINE)
 def parse_body(source: Source) -> Body:
     """After a syntax error, reading goes on at the next unindented block, only to find more errors."""
     locate, problems, start = partial(Range, source), Diagnostics(), 0
+    if "\n" not in (written := source.text.strip()) and "\r" in written:
+        # After a comment at its top, such a file would be read as empty, and all its objects be destroyed.
+        detail = f"The lines of {source.name} end in carriage returns alone. Save it with LF or CRLF."
+        at = source.text.index("\r")
+        raise error("Invalid line endings", detail, locate(at, at + 1))
     for _ in range(MAX_SYNTAX_ERRORS):
         reached = start
         try:

@@ -1,5 +1,8 @@
 """A state file to a `State`. It is full of secrets, so errors name places in it and never quote it."""
 
+import re
+import unicodedata
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Generic, TypeVar
@@ -128,7 +131,7 @@ def _top_level(data: bytes, name: str) -> dict[str, Raw]:
     except msgspec.ValidationError:
         fields = {}
     except msgspec.DecodeError as fault:
-        why = "it holds a merge-conflict marker" if b"\n<<<<<<< " in b"\n" + data else str(fault)
+        why = _syntax_fault(data.removeprefix(BOM_UTF8), str(fault))
         raise _unreadable(name, f"is cut short, or is not a state file: {why}. {_RESTORE}") from None
     if "encrypted_data" in fields:
         way_out = f"{name} is encrypted. `headway compare` works with it all the same."
@@ -143,6 +146,22 @@ def _top_level(data: bytes, name: str) -> dict[str, Raw]:
             name, f"has format {int(version)}, which is newer than the {FORMAT} that headway knows."
         )
     return fields
+
+
+def _syntax_fault(data: bytes, said: str) -> str:
+    """The decoder's complaint, with a line and with the name of a stray character. It quotes nothing."""
+    if b"\n<<<<<<< " in b"\n" + data:
+        return "it holds a merge-conflict marker"
+    if not (found := re.search(r" \(byte (\d+)\)$", said)):
+        return said
+    at = int(found[1])
+    line, character = data.count(b"\n", 0, at) + 1, data[at : at + 4].decode(errors="ignore")[:1]
+    if character == "\0":
+        return f"line {line} has a null character, so it may be in UTF-16 and need saving as UTF-8"
+    if not character.isascii():
+        name = unicodedata.name(character, "unnamed").lower()
+        return f"line {line} has a stray character (U+{ord(character):04X}, {name})"
+    return f"{said[: found.start()]} (line {line})"
 
 
 class _Reader:

@@ -21,7 +21,9 @@ def validation_data(diagnostics: Sequence[Diagnostic]) -> Data:
 
 
 def diagnostic_data(diagnostic: Diagnostic) -> Data:
-    data = {"severity": diagnostic.severity.value, "summary": diagnostic.summary, "detail": diagnostic.detail}
+    # A path or an argument that is not UTF-8 may be quoted here, and JSON cannot hold it.
+    detail = diagnostic.detail.encode(errors="replace").decode()
+    data = {"severity": diagnostic.severity.value, "summary": diagnostic.summary, "detail": detail}
     if diagnostic.address:
         data["address"] = diagnostic.address
     if (range := diagnostic.range) is None:
@@ -40,6 +42,15 @@ def _position(source: Source, offset: int) -> Data:
     return {"line": line, "column": column, "byte": _bytes(source.text[:offset])}
 
 
+def _header_above(text: str, end: int) -> str | None:
+    start = end
+    while start > 0:
+        start = text.rfind("\n", 0, start)
+        if header := _BLOCK_HEADER.match(text, start + 1, end):
+            return header[1]
+    return None
+
+
 def _snippet(range: Range) -> Data:
     """The lines that the range touches. The offsets count bytes from their start."""
     text, marked = range.source.text, range.text.rstrip("\r\n")
@@ -47,9 +58,8 @@ def _snippet(range: Range) -> Data:
     last = text.find("\n", range.start + len(marked))
     last = len(text) if last < 0 else last
     lead = _bytes(text[first : range.start])
-    headers = _BLOCK_HEADER.findall(text, 0, last)
     return {
-        "context": headers[-1] if headers else None,
+        "context": _header_above(text, last),
         "code": text[first:last].removesuffix("\r"),
         "start_line": range.line,
         "highlight_start_offset": lead,
