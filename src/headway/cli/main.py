@@ -26,7 +26,8 @@ def main(arguments: Sequence[str]) -> int:
             return _complete(terminal)
         if len(arguments) == 2 and (flag := f"-{arguments[1].lstrip('-')}") in _COMPLETION:
             return _set_up_completion(Path(arguments[0]).absolute(), _COMPLETION[flag], terminal)
-        return _dispatch(list(arguments[1:]), terminal)
+        code = _dispatch(list(arguments[1:]), terminal)
+        return 1 if terminal.report_loss() else code
     except HeadwayError as failure:
         terminal.report(failure.diagnostics)
     except KeyboardInterrupt:

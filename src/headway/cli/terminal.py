@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
@@ -28,12 +27,14 @@ class Terminal:
         color = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self.style = Style(color, _PRODUCTS.get(program, "headway"))
         self.compact_warnings = False
+        self._lost: OSError | None = None
+        """Why some of the output could not be written, if so."""
         self._progress: Progress | None = None
         self._stream: Stream | None = None
 
     def show_progress(self) -> Progress:
         """A view of events that shares the screen with all else that is said here."""
-        write = partial(_write, sys.stdout)
+        write = partial(self._write, sys.stdout)
         if _can_redraw():
             from headway.views.live import LiveProgress
 
@@ -60,7 +61,24 @@ class Terminal:
 
     def say(self, text: str) -> None:
         self._make_way()
-        _write(sys.stdout, text)
+        self._write(sys.stdout, text)
+
+    def _write(self, stream: TextIO | None, text: str) -> None:
+        # Neither a reader that has gone away nor a full disk may stop an apply halfway.
+        if stream is not None:
+            try:
+                stream.buffer.write(text.encode(errors="replace"))
+                stream.buffer.flush()
+            except BrokenPipeError:
+                pass
+            except OSError as failure:
+                self._lost = failure
+
+    def report_loss(self) -> bool:
+        """Say so if output was lost, so that nobody takes a part of it for the whole."""
+        if self._lost:
+            self._write(sys.stderr, f"\nError: Cannot write the output: {self._lost.strerror}.\n")
+        return self._lost is not None
 
     def _make_way(self) -> None:
         if self._progress:
@@ -84,7 +102,7 @@ class Terminal:
             return
         for severity, stream in ((Severity.WARNING, sys.stdout), (Severity.ERROR, sys.stderr)):
             if chosen := [each for each in found if each.severity is severity]:
-                _write(stream, render_diagnostics(chosen, self.style))
+                self._write(stream, render_diagnostics(chosen, self.style))
 
     @property
     def is_interactive(self) -> bool:
@@ -98,8 +116,9 @@ class Terminal:
 
                 answer = getpass("  Enter a value: ", sys.stdout)
             else:
-                answer = input("  Enter a value: ")
-        except EOFError:
+                self.say("  Enter a value: ")
+                answer = input()
+        except (EOFError, OSError):
             raise error("No answer", "A question was asked, but the input has ended.") from None
         self.say("\n")
         return answer.rstrip("\r")
@@ -112,11 +131,3 @@ def _can_redraw() -> bool:
         return False
     logs = (given("TF_LOG") or given("TF_LOG_PROVIDER")) and not given("TF_LOG_PATH") and os.isatty(2)
     return not (given("TERM") == "dumb" or given("CI") or given("TF_IN_AUTOMATION") or logs)
-
-
-def _write(stream: TextIO | None, text: str) -> None:
-    # A reader that has gone away must not stop an apply halfway.
-    if stream is not None:
-        with suppress(BrokenPipeError):
-            stream.buffer.write(text.encode(errors="replace"))
-            stream.buffer.flush()

@@ -11,6 +11,8 @@ from headway.views.style import Ink, Style, one_line, visible
 WIDTH = 77
 MAX_SOURCE_LINES = 5
 MAX_LINE_LENGTH = 200
+MAX_DETAILS = 10
+"""With more ways than this to fail at one place, a block has one mistake, and the first instance shows it."""
 CONTEXT = 40
 """How many characters of a longer line are kept on each side of the range."""
 
@@ -24,7 +26,22 @@ def render_diagnostics(diagnostics: Iterable[Diagnostic], style: Style) -> str:
     for each in diagnostics:
         words = [text.replace(each.address, "") for text in (each.summary, each.detail)]
         alike.setdefault((each.severity, each.range, *words), {}).setdefault(each.address, each)
-    return "".join(_message(next(iter(group.values())), len(group) - 1, style) for group in alike.values())
+    kinds: dict[object, list[list[Diagnostic]]] = {}
+    for key, group in alike.items():
+        first, *_ = members = list(group.values())
+        kind = (first.severity, first.range, first.summary) if first.address and first.range else key
+        kinds.setdefault(kind, []).append(members)
+    return "".join(_message(first, note, style) for groups in kinds.values() for first, note in _told(groups))
+
+
+def _told(groups: list[list[Diagnostic]]) -> Iterator[tuple[Diagnostic, str]]:
+    """The messages for one summary at one place. Each group has a detail of its own."""
+    others = len({each.address for group in groups for each in group}) - 1
+    if min(len(groups), others + 1) > MAX_DETAILS:
+        yield groups[0][0], f"(and the like for {others} more instances, which -json lists)"
+        return
+    for first, *rest in groups:
+        yield first, f"(and the same for {len(rest)} more instance{'s' * (len(rest) > 1)})" if rest else ""
 
 
 def render_compactly(warnings: Iterable[Diagnostic], style: Style) -> str:
@@ -43,14 +60,14 @@ def render_compactly(warnings: Iterable[Diagnostic], style: Style) -> str:
     return "\n".join([*lines, "", "To see their details, run without -compact-warnings.", ""])
 
 
-def _message(diagnostic: Diagnostic, others: int, style: Style) -> str:
+def _message(diagnostic: Diagnostic, note: str, style: Style) -> str:
     ink = _INKS[diagnostic.severity]
     label = style.paint(f"{diagnostic.severity.title()}:", "bold", ink)
     paragraphs = [
         [f"{label} {style.paint(one_line(diagnostic.summary), 'bold')}"],
         list(_place(diagnostic, style)),
         list(_wrapped(diagnostic.detail)),
-        [f"(and the same for {others} more instance{'s' * (others > 1)})"] if others else [],
+        [note] if note else [],
     ]
     lines = [line for paragraph in paragraphs if paragraph for line in ("", *paragraph)]
     if style.color:
