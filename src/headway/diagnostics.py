@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -95,9 +96,13 @@ def unsupported(feature: str, range: Range | None = None, way_out: str = "") -> 
 
 
 def internal_error(failure: BaseException) -> HeadwayError:
-    """A bug of ours, as an error. It says where, but not the exception's text, which may hold a secret."""
+    """What nobody foresaw, as an error. It says where, but not the exception's text: that may be secret."""
     from traceback import extract_tb
 
+    if isinstance(failure, MemoryError):
+        return error("Out of memory", "A file or a value is too large for the memory that this run may use.")
+    if isinstance(failure, RecursionError):
+        return error("Nesting too deep", "A value is nested too deeply. Keep it within 100 levels.")
     frames = extract_tb(failure.__traceback__)[-6:]
     places = "".join(f"\n  {f.filename.rpartition('headway/')[2]}:{f.lineno} in {f.name}" for f in frames)
     return error(
@@ -109,8 +114,20 @@ def did_you_mean(name: str, candidates: Iterable[str]) -> str:
     """A sentence to append to a detail, with its leading space, or nothing if no name is close."""
     from difflib import get_close_matches
 
-    close = get_close_matches(name, list(candidates), n=1, cutoff=0.7)
+    close = get_close_matches(name, _shortlist(name, list(candidates)), n=1, cutoff=0.7)
     return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def _shortlist(name: str, candidates: list[str]) -> list[str]:
+    """Of very many names, those that begin or end most like this one. Comparing with them all is slow."""
+    if len(candidates) <= 200:
+        return candidates
+    near = []
+    for step in (1, -1):
+        ordered = sorted([each[::step] for each in candidates])
+        at = bisect(ordered, name[::step])
+        near += [each[::step] for each in ordered[max(at - 20, 0) : at + 20]]
+    return near
 
 
 class Diagnostics:

@@ -14,6 +14,7 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
+from headway.hcl.evaluation.templates import MAX_TEXT
 from headway.hcl.structure import CallError, Function
 from headway.values import (
     BOOL,
@@ -43,9 +44,6 @@ from headway.values import (
 )
 from headway.values.convert import ConversionError, convert
 from headway.values.refinements import not_null
-
-MAX_TEXT = 1 << 28
-"""The most characters that a function may blow its arguments up to."""
 
 _SCALARS: Mapping[Type, set[type]] = {
     STRING: {str},

@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Callable
 
 from headway.functions import stored
-from headway.functions.builtin import MAX_TEXT, Refusal, builtin, check_size
+from headway.functions.builtin import Refusal, builtin, check_size
+from headway.hcl.evaluation.templates import MAX_TEXT
 from headway.hcl.structure import CallError
 from headway.values import STRING, Value
 

@@ -6,8 +6,9 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from headway.functions.builtin import MAX_TEXT, Builtin, Refusal, builtin
+from headway.functions.builtin import Builtin, Refusal, builtin
 from headway.functions.encodings import to_base64
+from headway.hcl.evaluation.templates import MAX_TEXT
 from headway.hcl.structure import CallError
 from headway.values import BOOL, STRING, Value
 

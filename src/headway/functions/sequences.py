@@ -32,6 +32,8 @@ from headway.values.convert import convert
 from headway.values.refinements import length_bounds, settle
 from headway.values.unify import is_sequential, unify
 
+MAX_CONCATENATED = 5_000_000
+
 
 def not_ordered(value: Value, at: int) -> CallError:
     """The refusal of something that is neither a list nor a tuple."""
@@ -148,6 +150,8 @@ def concat(list: Value, *lists: Value) -> Value:
         if not isinstance(each, List | Tuple):
             raise not_ordered(each, at)
         parts.append(each)
+    if sum(len(part.items) for part in parts) > MAX_CONCATENATED:
+        raise CallError(f"the result would have more than the limit of {MAX_CONCATENATED:,} elements")
     items = tuple(chain.from_iterable(part.items for part in parts))
     if not isinstance(common, ListType):
         return Tuple(items)

@@ -98,7 +98,7 @@ def join(separator: str, list: List, *lists: List) -> Value:
     parts: tuple[Value, ...] = (
         tuple(item for each in (list, *lists) for item in each.items) if lists else list.items
     )
-    check_size(len(separator) * len(parts))
+    check_size(len(separator) * len(parts) + sum([len(each) for each in parts if type(each) is str]))
     try:
         return separator.join(parts)  # type: ignore[arg-type]
     except TypeError:

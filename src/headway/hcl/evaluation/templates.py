@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from unicodedata import normalize
 
 from headway.diagnostics import Range
-from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, require
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, fail, require
 from headway.hcl.structure import Scope
 from headway.values import NO_MARKS, STRING, Sequential, Unknown, Value, format_number, mark, unmark
 from headway.values.refinements import safe_prefix
 
+MAX_TEXT = 1 << 28
+"""The most characters that a template or a function may blow its parts up to."""
 _LONGEST_PREFIX = 128
 
 
@@ -38,6 +40,9 @@ def template(parts: Sequence[tuple[Run, Range]]) -> Run:
             raise Failure(problems, mark(Unknown(STRING, not_null=True), marks))
         if prefix is not None:
             return mark(Unknown(STRING, not_null=True, prefix=safe_prefix(prefix[:_LONGEST_PREFIX])), marks)
+        if sum(map(len, texts)) > MAX_TEXT:
+            detail = f"The result would be longer than the limit of {MAX_TEXT:,} characters."
+            raise fail("String too long", detail, parts[0][1].to(parts[-1][1]))
         text = normalize("NFC", "".join(texts))
         return mark(text, marks) if marks else text
 
