@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from headway.diagnostics import Diagnostic, Range
+from headway.diagnostics import Diagnostic, Range, Source
 from headway.providers.interface import Answer
 from headway.schema.model import BlockSchema
 from headway.schema.secrets import sensitive_paths, write_only_paths
@@ -20,18 +20,37 @@ from headway.values import (
     value_at,
 )
 
-_SHORT = 4
+SHORT = 4
 """A secret shorter than this is masked only as a whole word, or no message would stay readable."""
 
 
 def diagnostics_of(
     answer: Answer, address: object, locate: Callable[[Path], Range | None], secrets: Iterable[str]
 ) -> list[Diagnostic]:
-    mask = masker(secrets)
-    return [
-        Diagnostic(each.severity, mask(each.summary), mask(each.detail), locate(each.path), str(address))
-        for each in answer.complaints
-    ]
+    secrets = list(secrets)
+    mask, found = masker(secrets), []
+    for each in answer.complaints:
+        place = _blotted(locate(each.path), secrets)
+        found.append(Diagnostic(each.severity, mask(each.summary), mask(each.detail), place, str(address)))
+    return found
+
+
+def _blotted(range: Range | None, secrets: Iterable[str]) -> Range | None:
+    """The same place, in a source that has stars wherever these lines spell out one of the secrets."""
+    if range is None:
+        return None
+    text = range.source.text
+    start, end = text.rfind("\n", 0, range.start) + 1, text.find("\n", range.end) % (len(text) + 1)
+    lines = text[start:end]
+    written = (
+        line.strip() for secret in secrets for line in (json.dumps(secret)[1:-1], *secret.splitlines())
+    )
+    for form in sorted(written, key=len, reverse=True):
+        if len(form) >= SHORT:
+            lines = lines.replace(form, "*" * len(form))
+    if lines == text[start:end]:
+        return range
+    return Range(Source(range.source.name, text[:start] + lines + text[end:]), range.start, range.end)
 
 
 def secrets_in(schema: BlockSchema, *values: Value) -> Iterator[str]:
@@ -72,7 +91,7 @@ def masker(secrets: Iterable[str]) -> Callable[[str], str]:
     if not forms:
         return str
     patterns = (
-        rf"(?<!\w){re.escape(form)}(?!\w)" if len(form) < _SHORT else re.escape(form)
+        rf"(?<!\w){re.escape(form)}(?!\w)" if len(form) < SHORT else re.escape(form)
         for form in sorted(forms, key=len, reverse=True)
     )
     pattern = re.compile("|".join(patterns))

@@ -4,6 +4,7 @@ from msgspec import DecodeError
 from msgspec.structs import replace
 
 from headway.diagnostics import error
+from headway.engine.complaints import marked_texts, masker
 from headway.providers.interface import RemoteObject
 from headway.schema.model import BlockSchema, ResourceSchema
 from headway.schema.secrets import sensitive_paths
@@ -71,8 +72,8 @@ def bare(remote: RemoteObject) -> RemoteObject:
 
 
 def label(value: Value) -> tuple[str, str] | None:
-    """What tells people which object this is, unless that is sensitive."""
+    """What tells people which object this is, unless that is sensitive. An id may repeat a secret."""
     for name in ("id", "name"):
         if isinstance(value, Container) and isinstance(text := child_at(value, name), str):
-            return name, text
+            return name, masker(each for each in marked_texts(value) if each in text)(text)
     return None

@@ -56,7 +56,7 @@ async def apply_plan(
         if change.action is Action.DELETE:
             del state.outputs[name]
     recorder, chain = Recorder(state, store, scheduler.diagnostics, scheduler.halt), ChainFinder(listener)
-    provisioning = Provisioning(surroundings, scheduler, chain)
+    provisioning = Provisioning(surroundings, scheduler, chain, root.variables)
     checks, ephemerals = Checks(scheduler.diagnostics), Ephemerals(scheduler)
     means = Means(
         graph, pool, scheduler, recorder, Intents(recorder), provisioning, checks, ephemerals, chain
