@@ -7,8 +7,8 @@ import sys
 
 def run() -> None:
     """The `headway` program."""
-    # A run builds a great many values and hardly any cycles, so collecting would only cost time.
-    gc.disable()
+    # A run builds a great many values and hardly any cycles, so collecting often would only cost time.
+    gc.set_threshold(500_000, 20, 100)
     from headway.cli.main import main
 
     code = main(sys.argv)

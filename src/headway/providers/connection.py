@@ -104,6 +104,7 @@ class Connection:
         wire.client.start(call)
         wire.flush()
         await ended
+        del call.changed  # It refers to the call, and the cycle would keep the answer in memory.
         if call.status != OK:
             raise await self.explain(name, call)
         return self.decode(name, call.messages[0] if call.messages else None, response)
