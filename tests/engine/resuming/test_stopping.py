@@ -10,7 +10,6 @@ import time
 
 import pytest
 
-from headway import PlanMode
 from headway.backends import Store
 from headway.engine.applying import recorder
 from headway.engine.applying.recorder import Recorder
@@ -78,8 +77,8 @@ def test_a_signal_at_the_very_end_of_a_plan_keeps_it_from_being_applied(site):
             signal.raise_signal(signal.SIGINT)
 
     site.listener = interrupt
-    site.write('resource "terraform_data" "a" {}')
-    assert "Interrupted" in site.failing_apply(mode=PlanMode.DESTROY)
+    site.write("")
+    assert "Interrupted" in site.failing_apply()
     assert site.calls == ["create a"]
 
 
