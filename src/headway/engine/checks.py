@@ -66,7 +66,7 @@ class Checks:
         soft: bool,
         blame: Range | None = None,
     ) -> None:
-        found = Diagnostics()
+        found, broken = Diagnostics(), False
         for rule in rules:
             status, problems = CheckStatus.ERROR, list[str]()
             with found.gathering():
@@ -85,7 +85,8 @@ class Checks:
                     )
                 status = {True: CheckStatus.PASS, False: CheckStatus.FAIL, None: CheckStatus.UNKNOWN}[holds]
             self._record(node, frame.address, key, status, problems)
-        if not soft or not self._judging:
+            broken |= status is CheckStatus.ERROR
+        if broken or not soft:
             found.raise_errors()
         if problems_found := list(found):
             address = _name_of(node, frame.address, key)

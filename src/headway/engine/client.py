@@ -10,7 +10,7 @@ from headway.addresses import Address, ProviderAddress
 from headway.diagnostics import Diagnostic, HeadwayError, Range, Severity
 from headway.engine.activities import Work
 from headway.engine.complaints import diagnostics_of, masker, secrets_in
-from headway.engine.ignore_changes import as_configuration, ignoring
+from headway.engine.ignore_changes import as_configuration, ignoring, sensitive_after_ignoring
 from headway.engine.jobs import Scheduler
 from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import bare, marked, without_unknowns
@@ -21,7 +21,7 @@ from headway.plans.model import Importing
 from headway.providers.interface import Answer, Provider, RemoteObject, Unfinished
 from headway.schema.conform import plan_faults, result_faults
 from headway.schema.legacy import normalize
-from headway.schema.propose import propose
+from headway.schema.propose import propose, unread_data
 from headway.schema.secrets import without_write_only, write_only_paths
 from headway.state.model import StoredObject
 from headway.values import (
@@ -178,7 +178,21 @@ class ResourceClient:
             self._accept(address, answer := await self._ask(call(self._type, private), config), config)
         return answer
 
+    def unread(self, config: Value) -> Value:
+        """A data source as far as its arguments tell."""
+        return marked(self._schema, unread_data(self._schema, plain(config)), paths_with(config, SENSITIVE))
+
     async def read_data(self, address: Address, config: Value, slot: Slot) -> Value:
+        """One inside a check block never stops a run: where it fails, it stays unread."""
+        try:
+            return await self._read_data(address, config, slot)
+        except HeadwayError as failure:
+            if not (isinstance(self.node, BlockNode) and self.node.block.check):
+                raise
+            self._diagnostics.add(*failure.as_warnings())
+            return self.unread(config)
+
+    async def _read_data(self, address: Address, config: Value, slot: Slot) -> Value:
         provider = await self.connect(address)
         with self.work(address, Activity.READ, slot, self.absent, config) as work:
             call = provider.read_data(self._type, plain(config), self.node.meta, channel=work)
@@ -212,14 +226,19 @@ class ResourceClient:
         if isinstance(planned, Null):
             raise self._fault(address, "Provider produced invalid plan", ["The planned object is null."])
         if not answer.legacy:
-            if faults := plan_faults(self._schema, before.value, told, planned):
+            # Ignoring an attribute that only the provider sets does not bind the provider.
+            binding = as_configuration(self._schema, told) if ignoring and self._ignored else told
+            if faults := plan_faults(self._schema, before.value, binding, planned):
                 raise self._fault(address, "Provider produced invalid plan", faults)
         elif ignoring:
             # The old SDK changes even what it was told to leave alone.
             planned = self._with_ignored(before.value, planned, is_plan=True)
         planned = without_write_only(self._schema, planned)
         paths = self._replace_paths(answer, before.value, planned, told) if prior else ()
-        value = marked(self._schema, planned, paths_with(config, SENSITIVE))
+        secret = paths_with(config, SENSITIVE)
+        if ignoring and self._ignored:
+            secret = sensitive_after_ignoring(self._ignored, old, planned, secret)
+        value = marked(self._schema, planned, secret)
         return Proposal(RemoteObject(value, answer.object.private, answer.object.identity), told, paths)
 
     def _with_ignored(self, prior: Value, value: Value, *, is_plan: bool = False) -> Value:
@@ -228,6 +247,12 @@ class ResourceClient:
         if block.ignore_all_changes:
             return prior if is_plan else as_configuration(self._schema, prior)
         return ignoring((path for path, _ in block.ignore_changes), prior, value)
+
+    @property
+    def _ignored(self) -> list[Path]:
+        assert isinstance(self.node, BlockNode)
+        block = self.node.block
+        return [()] if block.ignore_all_changes else [path for path, _ in block.ignore_changes]
 
     def _replace_paths(self, answer: Answer, prior: Value, planned: Value, config: Value) -> tuple[Path, ...]:
         """Of the paths that the provider says force a replacement, those that really change."""

@@ -53,7 +53,7 @@ class Graph:
         return upstream
 
     def _names_in(self, bits: int) -> tuple[str, ...]:
-        return tuple(compress(self._names, map(int, reversed(f"{bits:b}"))))
+        return tuple(compress(self._names, f"{bits:b}".encode()[::-1].replace(b"0", b"\0")))
 
     def dependencies(self, node: Node) -> tuple[str, ...]:
         """Every block that it depends on, directly or not, as state lists them."""
@@ -66,9 +66,16 @@ class Graph:
         node = self._by_name.get(dependent)
         return node is not None and bool(self._upstream[node] & self._bit.get(dependency, 0))
 
+    def narrow_create_first(self, planned: Iterable[Node]) -> None:
+        """A block that a partial plan leaves out does not pass on its `create_before_destroy`."""
+        self._create_first = self._creating_first(planned)
+
     @cached_property
     def _create_first(self) -> int:
-        asking = (node for node in self.blocks.values() if node.block.create_before_destroy)
+        return self._creating_first(self.blocks.values())
+
+    def _creating_first(self, nodes: Iterable[Node]) -> int:
+        asking = (node for node in nodes if isinstance(node, BlockNode) and node.block.create_before_destroy)
         return _union(self._upstream[node] | self._bit[node] for node in asking)
 
     def creates_first(self, node: BlockNode) -> bool:

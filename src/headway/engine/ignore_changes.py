@@ -1,10 +1,12 @@
 """`ignore_changes`: putting the prior values back into a configuration."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import filterfalse
 
 from headway.diagnostics import Diagnostic, Range, warning
 from headway.schema.model import BlockSchema, Nested, Nesting
 from headway.values import (
+    SENSITIVE,
     CollectionType,
     Container,
     Index,
@@ -21,8 +23,13 @@ from headway.values import (
     Value,
     child_at,
     format_path,
+    is_known,
     map_children,
+    paths_with,
+    plain,
+    same,
     type_of,
+    value_at,
 )
 
 
@@ -30,6 +37,24 @@ def ignoring(paths: Iterable[Path], prior: Value, config: Value) -> Value:
     for path in paths:
         config = _restore(path, prior, config)
     return config
+
+
+def sensitive_after_ignoring(
+    ignored: Collection[Path], prior: Value, planned: Value, configured: Iterable[Path]
+) -> list[Path]:
+    """What is ignored also stays as sensitive as it was. `configured` is what the configuration marks."""
+    before = plain(prior)
+
+    def stays(path: Path) -> bool:
+        if not any(path[: len(each)] == each for each in ignored):
+            return False
+        old, new = value_at(before, path), value_at(planned, path)
+        return old is not None and new is not None and is_known(new) and same(old, new)
+
+    def overlaps(path: Path) -> bool:
+        return any(path[: len(each)] == each[: len(path)] for each in ignored)
+
+    return [*filter(overlaps, paths_with(prior, SENSITIVE)), *filterfalse(stays, configured)]
 
 
 def _restore(path: Path, prior: Value, config: Value) -> Value:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from headway.addresses import Key, ModuleInstance, Resource
+from headway.addresses import Address, Key, ModuleInstance, Resource
 from headway.config.model import ModuleNode
 from headway.engine.graph import Graph
 from headway.engine.references import Kind, Reference
@@ -75,6 +75,15 @@ class Frame:
 
     def has_instance(self, resource: Resource, key: Key) -> bool:
         return key in self._instances.get(resource, ())
+
+    def is_undecided(self, address: Address) -> bool:
+        """Whether a call or a block on the way to an instance has instances that are not known."""
+        frame = self
+        for name, key in address.module:
+            if key not in (children := frame.children.get(name, {})):
+                return name not in frame.children
+            frame = children[key]
+        return address.resource not in frame._instances
 
     def set_instances(self, resource: Resource, values: Mapping[Key, Value]) -> None:
         """Add to what is known of a resource. Until this is called, all of it is unknown."""

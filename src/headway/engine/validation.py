@@ -20,6 +20,7 @@ from headway.engine.nodes import (
     CallNode,
     CheckNode,
     CompletionNode,
+    ImportNode,
     LocalNode,
     Node,
     OutputNode,
@@ -40,6 +41,7 @@ from headway.values import (
     STRING,
     UNKNOWN,
     Unknown,
+    Value,
     mark,
     plain,
     same,
@@ -54,20 +56,22 @@ class Validator:
         self._graph, self._pool, self._scheduler = graph, pool, scheduler
         functions = Functions(surroundings.directory, plan_timestamp=None, applying=False)
         self._checks = Checks(scheduler.diagnostics, judging=False)
+        self._arguments: dict[Node, Value] = {}
         self._frames: dict[ModulePath, Frame] = {
             path: Frame(module, Globals(graph, functions, surroundings, Unknown(BOOL)))
             for path, module in graph.config.modules.items()
         }
 
     async def validate(self, nodes: Collection[Node]) -> bool:
-        """Check these nodes, and the locals that they use."""
+        """Check these nodes, and what they need the value of."""
 
-        def locals_used(node: Node) -> list[Node]:
-            return [need for need in node.needs if isinstance(need, LocalNode)]
+        def used(node: Node) -> list[Node]:
+            subject = [node.subject] if isinstance(node, ValidationNode) else []
+            return [*subject, *(need for need in node.needs if isinstance(need, LocalNode))]
 
-        jobs = {node: Job(node, partial(self._check, node)) for node in reachable(nodes, locals_used)}
+        jobs = {node: Job(node, partial(self._check, node)) for node in reachable(nodes, used)}
         for node, job in jobs.items():
-            job.waits = [jobs[need] for need in locals_used(node)]
+            job.waits = [jobs[need] for need in used(node)]
             for target, _ in node.mentions:
                 self._stand_in(target)
         return await self._scheduler.run(jobs.values())
@@ -101,10 +105,24 @@ class Validator:
             case CallNode():
                 expand(node.call.repetition, frame)
             case VariableNode() if node.module.call:
-                argument_value(node, _any_instance(self._frames[path[:-1]], node.module.call.repetition))
+                caller = _any_instance(self._frames[path[:-1]], node.module.call.repetition)
+                self._arguments[node] = argument_value(node, caller)
+            case ValidationNode() if node.module.call:
+                self._check_argument(node, frame)
+            case ImportNode(block=block):
+                for expression in filter(None, (block.for_each, block.id, block.identity)):
+                    expression.evaluate(InstanceScope(frame, UNKNOWN, UNKNOWN))
             case LocalNode() | OutputNode() | ValidationNode() | CheckNode():
                 evaluate(node, frame, self._checks)
         return None
+
+    def _check_argument(self, node: ValidationNode, frame: Frame) -> None:
+        """Only its own rules see what a module call gives to a variable."""
+        frame.variables[node.subject.variable.name] = self._arguments[node.subject]
+        try:
+            evaluate(node, frame, Checks(self._scheduler.diagnostics))
+        finally:
+            self._stand_in(node.subject)
 
     async def _check_block(self, node: BlockNode, frame: Frame) -> None:
         expand(node.block.repetition, frame)

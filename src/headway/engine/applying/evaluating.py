@@ -82,10 +82,10 @@ class Evaluations:
                 planned = plan.outputs.get(node.output.name)
                 if planned is None or planned.action is Action.DELETE:
                     continue
+                # As with the peers, a value that the plan knows is stored even if the apply fails.
+                self._means.recorder.set_output(node.output, planned.after)
                 if node in stale or not is_known(planned.after):
                     yield self._ends[node, self._root]
-                else:
-                    self._means.recorder.set_output(node.output, planned.after)
             judged = acts and has_conditions(node) and subject_of(node) in unsettled
             if judged and (node in stale or unsettled[subject_of(node)] or isinstance(node, CheckNode)):
                 yield from (self._ends[node, frame] for frame in self._frames_of[node.module.path])
@@ -155,19 +155,20 @@ class Evaluations:
         if _is_ephemeral(node):
             return self._open(node, frame)
         values = dict(self._unchanged(node, frame))
-        if values or not self._plan.empties_state:
-            frame.set_instances(node.block.address, values)
-        if members := self._members.get((node, frame)):
-            instances = (
-                self._expand(node.block.repetition, frame, (each.change.address.key for each in members))
-                or {}
-            )
+        members, narrowed = (
+            self._members.get((node, frame), ()),
+            self._plan.partial and not self._plan.empties_state,
+        )
+        if members or narrowed:
+            keys = (each.change.address.key for each in members)
+            instances = self._expand(node.block.repetition, frame, keys) or {}
             for member in members:
                 member.scope = replace(member.scope, each_value=instances[member.change.address.key])
-            if self._plan.partial:
-                frame.set_instances(
-                    node.block.address, {key: UNKNOWN for key in instances if key not in values}
-                )
+            if narrowed:
+                # The state may still lack instances that were left out, or still have them.
+                values = {key: values.get(key, UNKNOWN) for key in instances}
+        if values or not self._plan.empties_state:
+            frame.set_instances(node.block.address, values)
         return None
 
     def _unchanged(self, node: BlockNode, frame: Frame) -> Iterator[tuple[Key, Value]]:

@@ -18,7 +18,7 @@ from headway.engine.evaluation import concerning, configuration
 from headway.engine.graph import Graph
 from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.nodes import BlockNode, ResourceNode
-from headway.engine.objects import holding
+from headway.engine.objects import holding, without_unknowns
 from headway.engine.pool import ProviderPool
 from headway.engine.resuming import (
     after_provisioner,
@@ -36,7 +36,7 @@ from headway.providers.interface import Unfinished as Steps
 from headway.schema.conform import result_faults
 from headway.state.journal import Result
 from headway.state.model import Cause, StoredObject
-from headway.values import NULL, Unknown, Value, is_known, plain, same
+from headway.values import NULL, Value, is_known, plain, same
 
 
 class Means(Struct, frozen=True):
@@ -72,21 +72,11 @@ class InstanceOperations:
     async def read(self) -> None:
         address, means = self.change.address, self._means
         async with means.scheduler.slot() as slot:
-            try:
-                with concerning(address):
-                    value = await self._client.read_data(address, await self._configuration(), slot)
-            except HeadwayError as failure:
-                if not self._block.block.check:
-                    raise
-                # A check never stops a run, nor does its data source.
-                means.scheduler.diagnostics.add(*failure.as_warnings())
-                self.scope.frame.set_instances(
-                    address.resource, {address.key: Unknown(self.node.schema.block.type)}
-                )
-            else:
-                means.recorder.record(
-                    self._storing(StoredObject(self.change.provider, b""), RemoteObject(value))
-                )
+            with concerning(address):
+                value = await self._client.read_data(address, await self._configuration(), slot)
+        found = RemoteObject(without_unknowns(value))
+        means.recorder.record(self._storing(StoredObject(self.change.provider, b""), found))
+        self.scope.frame.set_instances(address.resource, {address.key: value})
 
     def check_before(self) -> None:
         with concerning(self.change.address):
@@ -271,6 +261,8 @@ class InstanceOperations:
             if not outcome.errors:
                 recorder.record(intent.with_effect(Result(removed=[address])))
                 return
+            # The peers drop the flag here, which means nothing on a deposed object.
+            stored = replace(stored, create_before_destroy=False) if address.deposed else stored
             left = Result(
                 {address: holding(stored, self.node.schema, outcome.object)} if outcome.object else {}
             )

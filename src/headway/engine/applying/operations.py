@@ -23,6 +23,8 @@ from headway.plans.model import Action, Change, Plan
 class Operations:
     def __init__(self, plan: Plan, root: Frame, means: Means) -> None:
         self._plan, self._means = plan, means
+        if plan.partial:
+            means.graph.narrow_create_first(means.graph.node_for(c.address, c.provider) for c in plan.changes)
         self._evaluations = Evaluations(plan, root, means)
         self._spans: list[tuple[Party, Role, Span]] = []
         self._forgets: list[Job] = []

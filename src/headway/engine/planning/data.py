@@ -4,14 +4,13 @@ from headway.addresses import Address
 from headway.engine.client import ResourceClient
 from headway.engine.graph import Graph
 from headway.engine.nodes import BlockNode
-from headway.engine.objects import holding, marked
+from headway.engine.objects import holding, without_unknowns
 from headway.engine.planning.draft import Draft
 from headway.engine.slots import Slot
 from headway.plans.model import Action, Change, PlanMode, Reason
 from headway.providers.interface import RemoteObject
-from headway.schema.propose import unread_data
 from headway.state.model import StoredObject
-from headway.values import SENSITIVE, Value, is_known, paths_with, plain
+from headway.values import Value, is_known
 
 
 async def plan_data(
@@ -29,14 +28,13 @@ async def plan_data(
     if not reason and not mode.destroys and draft.has_pending(graph.awaited_by(node), address):
         reason = Reason.DEPENDENCY_PENDING
     if reason:
-        value = marked(
-            node.schema.block, unread_data(node.schema.block, plain(config)), paths_with(config, SENSITIVE)
-        )
+        value = client.unread(config)
         if mode.decides:
             objects.pop(address, None)
     else:
         value = await client.read_data(address, config, slot)
-        objects[address] = holding(StoredObject(client.provider, b""), node.schema, RemoteObject(value))
+        found = RemoteObject(without_unknowns(value))
+        objects[address] = holding(StoredObject(client.provider, b""), node.schema, found)
         # A check is about how things stand after the apply, so its data source is read again then.
         reason = Reason.CHECK_NESTED if node.block.check else None
     if reason and mode.decides:

@@ -19,7 +19,7 @@ def generate_block(
     own = [f"provider = {provider}"] if provider else []
     # The old SDK calls `id` optional, though it never is.
     body = [*own, *_body(schema, value, skipped="id")]
-    lines = [f"resource {quote(resource.type)} {quote(resource.name)} {{", *_indented(body), "}", ""]
+    lines = [f"resource {quote(resource.type)} {quote(resource.name)} {{", *_indented(body), "}"]
     return format_source(Source(str(resource), "\n".join(lines)))
 
 

@@ -108,3 +108,10 @@ def no_target(address: Address, wish: Wish) -> HeadwayError:
     if not address.module and address.key is None:
         detail += ", or plan with -generate-config-out=FILE to have one written"
     return error("Configuration for import target does not exist", f"{detail}.", wish.range)
+
+
+def already_managed(address: Address, moved_from: Address | None) -> HeadwayError:
+    detail = f"The state already has an object at {address}. To replace it, first use state rm."
+    if moved_from:
+        detail = f"The object at {moved_from} moves to {address} with the next apply."
+    return error("Resource already managed", detail)

@@ -62,7 +62,7 @@ class ObjectPlanner:
         else:
             known = await client.upgrade(address, stored)
         self.prior = known
-        if self._request.mode.refreshes or (is_unverified(stored) and self._resumes):
+        if self._request.refreshes or (is_unverified(stored) and self._resumes):
             self.prior = await client.refresh(address, known, self._slot)
             self._draft.settle(address, (Activity.UPDATE, Activity.DELETE))
         self._note_drift(known.value)
@@ -161,7 +161,7 @@ class ObjectPlanner:
     async def delete(self, reason: Reason | None) -> None:
         address, stored, client = self._address, self._objects[self._address], self._client
         assert self.prior
-        if self._node.forgotten:
+        if self._node.forgotten and not self._request.mode.destroys:
             self._add(self._change(Action.FORGET, reason, client.absent, ()))
             return
         declared, whole = (
@@ -188,7 +188,7 @@ class ObjectPlanner:
             reason,
             private=self.prior.private if self.prior and action.replaces else b"",
             provisioners=provisioners,
-            moved_from=self._moved_from,
+            moved_from=None if self._request.mode.destroys else self._moved_from,
             importing=self._importing,
         )
 

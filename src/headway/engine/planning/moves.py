@@ -1,7 +1,8 @@
 """Objects that change their address: by `moved` blocks, or because `count` came or went."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,8 +64,29 @@ def _last_key(end: End) -> Key:
     return end.key if isinstance(end, Address) else end[-1][1]
 
 
+def _without_key(end: End) -> tuple[ModuleInstance, Resource | str]:
+    return (end.module, end.resource) if isinstance(end, Address) else (end[:-1], end[-1][0])
+
+
+def _inside(module: ModuleInstance, end: End) -> End:
+    return replace(end, module=module + end.module) if isinstance(end, Address) else module + end
+
+
+def _rooms(address: Address) -> tuple[object, object, object]:
+    """The module instance, the resource and the instance that an object occupies."""
+    return address.module, (address.module, address.resource), address
+
+
 def _text(end: End) -> str:
     return str(end) if isinstance(end, Address) else format_module(end)
+
+
+class Hop(Struct, frozen=True):
+    """One step on an object's way."""
+
+    to: Address
+    room: object
+    """What must be vacant: all that moves together needs a module, a resource or an instance of its own."""
 
 
 class Moves:
@@ -76,87 +98,125 @@ class Moves:
         self._by_source: dict[tuple[ModulePath, Resource | None], list[Statement]] = defaultdict(list)
         for statement in sorted(self.statements, key=lambda each: each.is_whole):
             self._by_source[statement.place(statement.move.source)].append(statement)
-        self._mentioned = {s.place(end) for s in self.statements for end in (s.move.source, s.move.target)}
+        self._mentioned = {
+            (each.within, *_without_key(end))
+            for each in self.statements
+            for end in (each.move.source, each.move.target)
+        }
 
     def plan(self, addresses: Iterable[Address], diagnostics: Diagnostics) -> dict[Address, Address]:
-        """Each new address, with the old one. An object never moves onto one that stays."""
-        self._check_statements(diagnostics)
+        """Each new address, with the old one. An object goes as far as it finds room."""
+        self._check_circles()
         objects = defaultdict(list)
         for address in addresses:
             objects[replace(address, deposed=None) if address.deposed else address].append(address)
         routes = {instance: route for instance in objects if (route := self._route(instance))}
+        occupied = {room for each in objects for room in _rooms(each)} if routes else set()
         taken, moved_from = set(objects), dict[Address, Address]()
-        # Those nearest to the end of a chain go first, and make room for the others.
+        # Where two ways meet, the shorter one wins.
         for instance, route in sorted(routes.items(), key=lambda pair: len(pair[1])):
-            if route[-1] in taken:
-                diagnostics.add(_blocked(instance, route[-1]))
-            if new := next((stop for stop in reversed(route) if stop not in taken), None):
-                taken.remove(instance)
+            within_reach = [hop.to for hop in takewhile(lambda hop: hop.room not in occupied, route)]
+            new = next((stop for stop in reversed(within_reach) if stop not in taken), None)
+            if new != route[-1].to:
+                diagnostics.add(_blocked(instance, route[-1].to))
+            if new:
                 taken.add(new)
                 moved_from |= {replace(new, deposed=old.deposed): old for old in objects[instance]}
         return moved_from
 
     def destination(self, address: Address) -> Address:
-        return [address, *self._route(address)][-1]
+        return route[-1].to if (route := self._route(address)) else address
 
-    def _route(self, address: Address) -> list[Address]:
-        """Each address that the statements take an instance to, in turn."""
-        route, used = [address], set[Statement]()
-        while self.statements and (step := next(self._steps(route[-1], used), None)):
-            used.add(step[0])
-            route.append(step[1])
-        return route[1:] or self._implied(address)
+    def _route(self, start: Address) -> list[Hop]:
+        """Adding `count`, or removing it, keeps the first instance, unless a statement says otherwise."""
+        here, used = self._recounted(start), set[Statement]()
+        route = [Hop(here, here)] if here is not start else []
+        while hop := self._stated_hop(here, used) or self._recounted_modules(here, start.module):
+            route.append(hop)
+            here = hop.to
+        return route
 
-    def _steps(self, address: Address, used: set[Statement]) -> Iterator[tuple[Statement, Address]]:
-        """The statements that apply, the most particular first."""
-        path = module_path(address.module)
+    def _stated_hop(self, address: Address, used: set[Statement]) -> Hop | None:
+        """By the most particular statement that applies."""
+        path = module_path(address.module) if self.statements else ()
         for place in ((path, address.resource), *((path[:depth], None) for depth in range(len(path), 0, -1))):
             for statement in self._by_source.get(place, ()):
                 if statement not in used and (new := statement.apply(address)):
-                    yield statement, new
+                    used.add(statement)
+                    module, resource, instance = _rooms(new)
+                    return Hop(
+                        new, module if place[1] is None else resource if statement.is_whole else instance
+                    )
+        return None
 
-    def _implied(self, address: Address) -> list[Address]:
-        """Adding `count`, or removing it, keeps the first instance."""
+    def _recounted(self, address: Address) -> Address:
         if address.key not in (None, 0) or address.resource.mode is not Mode.MANAGED:
-            return []
+            return address
         within = self._config.modules.get(module_path(address.module))
-        if not within or (within.path, address.resource) in self._mentioned:
-            return []
-        block = within.module.resources.get(address.resource)
+        block = within.module.resources.get(address.resource) if within else None
         key = _only_key(block.repetition, address.key) if block else address.key
-        return [replace(address, key=key)] if key != address.key else []
+        if key == address.key or self._is_mentioned(address.module, address.resource):
+            return address
+        return replace(address, key=key)
 
-    def _check_statements(self, diagnostics: Diagnostics) -> None:
-        onward: dict[tuple[ModulePath, End], Statement] = {}
-        back: dict[tuple[ModulePath, End], Statement] = {}
-        for statement in self.statements:
-            within, move = statement.within, statement.move
-            for seen, end, how in ((onward, move.source, "from"), (back, move.target, "to")):
-                other = seen.setdefault((within, end), statement).move
-                if (other.source, other.target) != (move.source, move.target):
-                    detail = f"The moved block at {other.range} also moves something {how} {_text(end)}."
-                    diagnostics.add(*error("Ambiguous move statements", detail, move.range).diagnostics)
+    def _recounted_modules(self, address: Address, stored: ModuleInstance) -> Hop | None:
+        """Of the calls around an object, those that no statement has moved it into."""
+        steps, within = list(address.module), self._config.root
+        for depth, (name, key) in enumerate(stored):
+            if address.module[depth : depth + 1] != ((name, key),) or name not in within.children:
+                break
+            if key in (None, 0) and not self._is_mentioned(stored[:depth], name):
+                steps[depth] = name, _only_key(within.module.calls[name].repetition, key)
+            within = within.children[name]
+        module = tuple(steps)
+        return Hop(replace(address, module=module), module) if module != address.module else None
 
-        def following(statement: Statement) -> list[Statement]:
-            return [found] if (found := onward.get((statement.within, statement.move.target))) else []
+    def _is_mentioned(self, module: ModuleInstance, block: Resource | str) -> bool:
+        """Whether a statement names a resource or a call of this very module instance."""
+        return bool(self.statements) and any(
+            (module_path(module[:depth]), module[depth:], block) in self._mentioned
+            for depth in range(len(module) + 1)
+        )
+
+    def _check_circles(self) -> None:
+        by_key: dict[object, list[Statement]] = defaultdict(list)
+        by_block: dict[object, list[Statement]] = defaultdict(list)
+        for each in self.statements:
+            block = each.within, _without_key(each.move.source)
+            by_key[block, "all" if each.is_whole else (_last_key(each.move.source),)].append(each)
+            by_block[block].append(each)
+
+        def following(each: Statement) -> list[Statement]:
+            block = each.within, _without_key(each.move.target)
+            if each.is_whole:
+                return by_block[block]
+            return by_key[block, "all"] + by_key[block, (_last_key(each.move.target),)]
 
         for circle in components(self.statements, following):
             if len(circle) > 1 or circle[0].move.source == circle[0].move.target:
-                detail = (
-                    f"These lead back to where they start: {', '.join(_text(s.move.source) for s in circle)}."
-                )
-                diagnostics.add(
-                    *error("Cyclic dependency in move statements", detail, circle[0].move.range).diagnostics
-                )
-        diagnostics.raise_errors()
+                names = ", ".join(_text(each.move.source) for each in circle)
+                detail = f"These lead back to where they start: {names}."
+                raise error("Cyclic dependency in move statements", detail, circle[0].move.range)
 
-    def check_vacated(self, exists: Callable[[Statement], bool]) -> None:
-        """What has moved must no longer be declared, or it would be made anew and move again on every run."""
-        problems = Diagnostics()
-        for statement in filter(exists, self.statements):
-            move = statement.move
-            detail = f"{_text(move.source)} is said to have moved, but it is still declared."
-            problems.add(*error("Moved object still exists", detail, move.range).diagnostics)
+    def check(self, frames: Mapping[ModulePath, Sequence[Frame]]) -> None:
+        """Find the faults that show only once the instances of the modules are known."""
+        problems, seen = Diagnostics(), dict[tuple[str, End], tuple[End, Move]]()
+        for statement in self.statements:
+            move, instances = statement.move, frames.get(statement.within, ())
+            with problems.gathering():
+                # It would be made anew, and move again on every run.
+                if _is_declared(statement, instances):
+                    detail = f"{_text(move.source)} is said to have moved, but it is still declared."
+                    raise error("Moved object still exists", detail, move.range)
+                for frame in instances:
+                    old, new = (_inside(frame.address, end) for end in (move.source, move.target))
+                    for how, end, far_end in (("from", old, new), ("to", new, old)):
+                        other_end, other = seen.setdefault((how, end), (far_end, move))
+                        if other_end != far_end:
+                            detail = (
+                                f"The moved block at {other.range} also moves something {how} {_text(end)}."
+                            )
+                            raise error("Ambiguous move statements", detail, move.range)
         problems.raise_errors()
 
 
@@ -168,12 +228,12 @@ def _only_key(repetition: Repetition | None, key: Key) -> Key:
 
 def _blocked(old: Address, new: Address) -> Diagnostic:
     detail = (
-        f"{old} cannot move to {new}, where the state has another object. The plan treats it as left over."
+        f"{old} cannot move to {new}, as the state has other objects there. The plan treats it as left over."
     )
     return warning("Unresolved resource instance address changes", detail)
 
 
-def is_declared(statement: Statement, frames: Sequence[Frame]) -> bool:
+def _is_declared(statement: Statement, frames: Sequence[Frame]) -> bool:
     """Whether the source of a statement still exists in any of these instances of its module."""
     source = statement.move.source
     calls = source.module if isinstance(source, Address) else source[:-1] if statement.is_whole else source

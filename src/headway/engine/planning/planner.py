@@ -19,11 +19,11 @@ from headway.engine.planning.actions import provisioners_to_run
 from headway.engine.planning.doubts import doubt_warnings
 from headway.engine.planning.draft import Draft
 from headway.engine.planning.hints import resume_warnings, skipped_provisioner_warnings
-from headway.engine.planning.imports import Wish
-from headway.engine.planning.moves import Moves, is_declared
+from headway.engine.planning.imports import Wish, already_managed
+from headway.engine.planning.moves import Moves
 from headway.engine.planning.outputs import output_changes
 from headway.engine.planning.relevance import relevant_attributes
-from headway.engine.planning.requests import Request, not_resumable, unmatched
+from headway.engine.planning.requests import Request, not_resumable, overruled_removals, unmatched
 from headway.engine.planning.resources import ResourcePlanner
 from headway.engine.planning.selection import Selection
 from headway.engine.planning.walk import Walk
@@ -60,7 +60,7 @@ class Planner:
         elif self._mode.destroys:
             unchecked = [node for node in unchecked if isinstance(node, BlockNode | ProviderNode)]
         else:
-            self._moves.check_vacated(lambda each: is_declared(each, self._walk.frames[each.within]))
+            self._moves.check(self._walk.frames)
         scheduler.conclude(
             await Validator(self._graph, self._pool, scheduler, self._surroundings).validate(unchecked)
         )
@@ -87,6 +87,8 @@ class Planner:
         if with_moves_covered and not self._request.imports:
             self._selection.check_moves(draft.moved_from)
         for address, importing in self._request.imports.items():
+            if address in draft.state.objects:
+                raise already_managed(address, moved_from.get(address))
             draft.wishes[address.block][address] = Wish(importing)
         graph = self._graph = await build_graph(
             self._config, self._pool, draft.state.objects, scheduler.diagnostics
@@ -94,6 +96,8 @@ class Planner:
         root = root_frame(graph, self._surroundings, self._stored, self._timestamp, applying=False)
         set_root_variables(root, self._request.variables)
         selected = self._selection.nodes(graph, draft.state, destroying=self._mode.destroys)
+        if self._selection.is_partial:
+            graph.narrow_create_first(selected)
         self._resources = ResourcePlanner(
             graph, draft, self._request, self._selection, self._pool, scheduler, self._listener
         )
@@ -162,6 +166,7 @@ class Planner:
         yield from not_resumable(request.resume, changes)
         yield from resume_warnings(changes, state, self._graph)
         yield from skipped_provisioner_warnings(changes, state, self._graph)
+        yield from overruled_removals(changes, self._graph)
         yield from doubt_warnings(state.doubts.values())
         yield from self._selection.warnings()
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from headway.addresses import Address, ModuleInstance
 from headway.diagnostics import Diagnostic, did_you_mean, warning
+from headway.engine.graph import Graph
 from headway.plans.model import Action, Change, Importing, PlanMode, Reason
 from headway.values import Value
 
@@ -24,6 +25,11 @@ class Request(Struct, frozen=True):
     imports: Mapping[Address, Importing] = {}
     """Beside those of the configuration."""
     generate_config: bool = False
+
+    @property
+    def refreshes(self) -> bool:
+        """An import takes the other objects as they are stored."""
+        return self.mode.refreshes and not self.imports
 
 
 def unmatched(flag: str, wanted: Iterable[Address], changes: Iterable[Change]) -> Iterator[Diagnostic]:
@@ -63,3 +69,15 @@ def not_resumable(wanted: Collection[Address], changes: Iterable[Change]) -> Ite
         ):
             why = "is replaced all the same" if change.action.replaces else "is not tainted or unfinished"
             yield warning("Nothing to resume", f"{change.address} {why}, so -resume does nothing for it.")
+
+
+def overruled_removals(changes: Iterable[Change], graph: Graph) -> Iterator[Diagnostic]:
+    """A destroy takes everything in the state, as it does with the peers."""
+    nodes = {graph.node_for(c.address, c.provider): None for c in changes if c.action is Action.DELETE}
+    for node in nodes:
+        if node.forgotten:
+            detail = (
+                f"A destroy also destroys {node}, though its removed block says to keep it. To keep it, "
+                f"first apply that block, or add -exclude={node}."
+            )
+            yield warning("A removed block does not hold in a destroy", detail, node.range)

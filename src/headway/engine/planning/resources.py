@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from headway.addresses import Address, Mode, ProviderAddress
-from headway.diagnostics import HeadwayError
 from headway.engine.checks import Checks
 from headway.engine.client import ResourceClient
 from headway.engine.ephemerals import Ephemerals
@@ -53,14 +52,9 @@ class ResourcePlanner:
                 del self._objects[address]
 
     async def plan(
-        self,
-        node: ResourceNode,
-        wanted: Mapping[Address, InstanceScope],
-        frames: Sequence[Frame],
-        *,
-        selected: bool,
+        self, node: ResourceNode, wanted: Mapping[Address, InstanceScope], frames: Sequence[Frame]
     ) -> None:
-        """A node that is not `selected` is visited only because a provider needs its value."""
+        """An instance that is not selected has its stored value."""
         modules = {frame.address: frame for frame in frames}
         steps: dict[Address, Callable[[Slot], Awaitable[Value | None]]] = {}
         for address, scope in wanted.items():
@@ -69,12 +63,13 @@ class ResourcePlanner:
             if address not in wanted:
                 steps[address] = partial(self._unwanted, node, address, modules.get(address.module))
         for address, wish in self._draft.wishes.get(node.address, {}).items():
-            if address not in wanted:
-                steps[address] = steps.get(address) or partial(self._unconfigured, node, address, wish)
+            if address in steps and not isinstance(node, BlockNode):
+                raise no_target(address, wish)
+            steps.setdefault(address, partial(self._unconfigured, node, address, wish))
         works: list[Work] = []
         for address, step in steps.items():
             frame = modules.get(address.module) if address in wanted or self._mode.destroys else None
-            if (selected or not node.is_managed) and self._selection.includes(node, address):
+            if self._selection.includes(node, address):
                 works.append(partial(self._run, address, step, frame))
             elif frame and not address.deposed:
                 stored = self._objects.get(address)
@@ -104,8 +99,6 @@ class ResourcePlanner:
         self.checks.before(node, address.key, scope)
         if node.is_managed:
             value = await self._managed(node, address, scope, self._planner(address, client, slot))
-        elif node.block.check:
-            value = await self._read_for_check(node, address, scope, client, slot)
         else:
             value = await self._read(node, address, scope, client, slot)
         self.checks.after(node, address.key, scope, value)
@@ -122,7 +115,8 @@ class ResourcePlanner:
         if self._mode.decides:
             return await planner.decide(scope)
         if planner.prior:
-            planner.adopt(settled=False)
+            if not wish:
+                planner.adopt(settled=False)
             return planner.prior.value
         self._draft.note_absent(address)
         return Unknown(node.schema.block.type)
@@ -139,17 +133,6 @@ class ResourcePlanner:
         ):
             return mark(Unknown(node.schema.block.type), EPHEMERAL)
         return await self.ephemerals.open(client, address, config, slot)
-
-    async def _read_for_check(
-        self, node: BlockNode, address: Address, scope: InstanceScope, client: ResourceClient, slot: Slot
-    ) -> Value:
-        """A check never stops a run, nor does its data source."""
-        try:
-            return await self._read(node, address, scope, client, slot)
-        except HeadwayError as failure:
-            self._scheduler.diagnostics.add(*failure.as_warnings())
-            self._objects.pop(address, None)
-            return Unknown(node.schema.block.type)
 
     async def _unwanted(
         self, node: ResourceNode, address: Address, frame: Frame | None, slot: Slot

@@ -1,18 +1,19 @@
 """`-target` and `-exclude`: which nodes a plan visits, and which of their instances."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from shlex import quote
 
-from headway.addresses import Address, BlockAddress, Mode, ModuleInstance, format_module, module_path
+from headway.addresses import Address, BlockAddress, Key, Mode, ModuleInstance, format_module, module_path
 from headway.diagnostics import Diagnostic, error, warning
-from headway.engine.dependencies import all_dependencies
+from headway.engine.dependencies import Block, Party, needed_by
 from headway.engine.digraphs import reachable
 from headway.engine.graph import Graph
 from headway.engine.nodes import Node, OutputNode, ResourceNode
 from headway.state.model import State
 
 Target = Address | ModuleInstance
+_Vertex = Address | Party | Block
 
 
 def _covers_block(target: Target, block: BlockAddress) -> bool:
@@ -21,19 +22,19 @@ def _covers_block(target: Target, block: BlockAddress) -> bool:
     return block.module[: len(target)] == module_path(target)
 
 
-def _covers(target: Target, address: Address) -> bool:
-    """With no key at its end, a target covers every instance."""
-    if isinstance(target, Address):
-        here = (target.module, target.resource) == (address.module, address.resource)
-        return here and target.key in (None, address.key)
-    *outer, (name, key) = target
-    steps = address.module[: len(target)]
-    return (
-        len(steps) == len(target)
-        and list(steps[:-1]) == outer
-        and steps[-1][0] == name
-        and key in (None, steps[-1][1])
+def _covers(target: Target, address: Address, *, loosely: bool) -> bool:
+    """With no key at its end, a target covers every instance. `loosely`, so it does at any step."""
+    if not _covers_block(target, address.block):
+        return False
+    keys = _keys(target)
+    return all(
+        key == actual or (key is None and (loosely or at == len(keys) - 1))
+        for at, (key, actual) in enumerate(zip(keys, _keys(address), strict=False))
     )
+
+
+def _keys(target: Target) -> list[Key]:
+    return [*_keys(target.module), target.key] if isinstance(target, Address) else [key for _, key in target]
 
 
 class Selection:
@@ -41,6 +42,7 @@ class Selection:
         self._named, self._excluding = targets or excludes, not targets
         self.is_partial = bool(self._named)
         self._filters: dict[Node, list[Target]] = {}
+        self._doomed: Collection[Address] | None = None
 
     def nodes(self, graph: Graph, state: State, *, destroying: bool) -> Collection[Node]:
         """A change needs what it depends on. A delete needs the deletes of all that depends on it."""
@@ -50,21 +52,58 @@ class Selection:
         for node in resources:
             if covering := [target for target in self._named if _covers_block(target, node.address)]:
                 self._filters[node] = covering
-        needs, users = _edges(graph, state, destroying)
-        if self._excluding:
-            onward = needs if destroying else users
-            left_out = reachable((n for node in self._filters for n in onward[node]), onward.__getitem__)
-            return [node for node in graph.nodes if node not in left_out]
         if destroying:
-            return reachable(self._filters, users.__getitem__)
-        chosen = reachable(self._filters, needs.__getitem__)
-        return reachable([*chosen, *_outputs_within(graph, chosen)], needs.__getitem__)
+            self._doomed = self._to_destroy(graph, state)
+            return {graph.node_for(each, state.objects[each].provider): None for each in self._doomed}
+        chosen = self._not_excluded(graph) if self._excluding else reachable(self._filters, _needs)
+        return reachable([*chosen, *_outputs_within(graph, chosen)], _needs)
 
-    def includes(self, node: Node, address: Address) -> bool:
+    def _not_excluded(self, graph: Graph) -> list[Node]:
+        left_out = {node for node, covering in self._filters.items() if any(map(_has_no_key, covering))}
+        for node in graph.nodes:
+            if any(need in left_out or need in self._filters for need in node.needs):
+                left_out.add(node)
+        return [node for node in graph.nodes if node not in left_out and not _is_result(node)]
+
+    def _to_destroy(self, graph: Graph, state: State) -> set[Address]:
+        """Object by object, so that a target takes nothing along from another instance of its module."""
+        onward: dict[_Vertex, list[_Vertex]] = defaultdict(list)
+        parties: dict[Address, Party] = {}
+        named: list[_Vertex] = []
+        for address, stored in state.objects.items():
+            if address.resource.mode is Mode.MANAGED or address.block in graph.blocks:
+                node = graph.node_for(address, stored.provider)
+                parties[address] = Party(node, address.module, stored.dependencies)
+                if self._names(self._filters.get(node, ()), address):
+                    named.append(address)
+
+        def relate(dependent: _Vertex, dependency: _Vertex) -> None:
+            """What stays keeps all that it depends on. What goes takes along all that depends on it."""
+            first, second = (dependent, dependency) if self._excluding else (dependency, dependent)
+            onward[first].append(second)
+
+        for address, party in parties.items():
+            relate(address, party)
+            for block in Block.around(address):
+                relate(block, address)
+        for party in set(parties.values()):
+            # A dependency that was never applied may spare an object, but does not doom one.
+            applied = set(party.stored)
+            for block, _ in needed_by(party, graph):
+                if self._excluding or block.name in applied:
+                    relate(party, block)
+        reached = reachable(named, onward.__getitem__)
+        return {address for address in parties if (address in reached) != self._excluding}
+
+    def _names(self, targets: Iterable[Target], address: Address) -> bool:
+        """An address that leaves out a module's key spares all the instances, but selects none."""
+        return any(_covers(target, address, loosely=self._excluding) for target in targets)
+
+    def includes(self, node: ResourceNode, address: Address) -> bool:
         """Of a node that is visited. One that is there only for another's sake has all its instances."""
-        if node not in self._filters:
-            return True
-        return any(_covers(target, address) for target in self._filters[node]) != self._excluding
+        if self._doomed is not None:
+            return address in self._doomed or not node.is_managed
+        return node not in self._filters or self._names(self._filters[node], address) != self._excluding
 
     def warnings(self) -> Iterator[Diagnostic]:
         flag = "-exclude" if self._excluding else "-target"
@@ -82,7 +121,7 @@ class Selection:
     def check_moves(self, moved_from: Mapping[Address, Address]) -> None:
         """Every move is recorded by any apply, so both its ends must be in the plan."""
         ends = {end for pair in moved_from.items() for end in pair} if self.is_partial else ()
-        outside = [a for a in ends if any(_covers(target, a) for target in self._named) == self._excluding]
+        outside = [a for a in ends if self._names(self._named, a) == self._excluding]
         if outside:
             flag = "-exclude" if self._excluding else "-target"
             names = sorted({Address(each.module, each.resource).instance for each in outside})
@@ -92,32 +131,21 @@ class Selection:
             raise error("Moved resource instances excluded by targeting", detail)
 
 
-def _edges(
-    graph: Graph, state: State, destroying: bool
-) -> tuple[dict[Node, list[Node]], dict[Node, list[Node]]]:
-    """What each node needs, and what needs it. For a destroy, stored dependencies count too."""
-    needs = {node: list(node.needs) for node in graph.nodes}
-    if destroying:
-        by_name = defaultdict(list)
-        for node in graph.nodes:
-            if isinstance(node, ResourceNode):
-                by_name[str(node)].append(node)
-        managed = ((a, each) for a, each in state.objects.items() if a.resource.mode is Mode.MANAGED)
-        for node, stored in {(graph.node_for(a, each.provider), each.dependencies) for a, each in managed}:
-            needs[node] += [
-                other for name in all_dependencies(graph, node, stored) for other in by_name[name]
-            ]
-    users: dict[Node, list[Node]] = {node: [] for node in needs}
-    for node, needed in needs.items():
-        for other in needed:
-            users[other].append(node)
-    return needs, users
+def _needs(node: Node) -> list[Node]:
+    return node.needs
+
+
+def _has_no_key(target: Target) -> bool:
+    return all(key is None for key in _keys(target))
+
+
+def _is_result(node: Node) -> bool:
+    return isinstance(node, OutputNode) and not node.module.path
 
 
 def _outputs_within(graph: Graph, chosen: Collection[Node]) -> Iterator[Node]:
     """The root outputs that follow from chosen resources, and from no others."""
     names = {str(node) for node in chosen if isinstance(node, ResourceNode)}
     for node in graph.nodes:
-        is_result = isinstance(node, OutputNode) and not node.module.path
-        if is_result and (dependencies := graph.dependencies(node)) and names.issuperset(dependencies):
+        if _is_result(node) and (dependencies := graph.dependencies(node)) and names.issuperset(dependencies):
             yield node

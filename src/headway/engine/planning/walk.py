@@ -21,7 +21,7 @@ from headway.engine.nodes import (
     inputs_of,
 )
 from headway.engine.planning.draft import Draft
-from headway.engine.planning.imports import wishes_of
+from headway.engine.planning.imports import no_target, wishes_of
 from headway.engine.planning.resources import ResourcePlanner
 from headway.engine.pool import ProviderPool
 from headway.engine.repetition import Instances, expand, not_known_yet
@@ -53,8 +53,8 @@ class Walk:
 
     async def run(self, selected: Collection[Node]) -> bool:
         needs = self._needs_to_destroy(selected) if self._mode.destroys else {n: n.needs for n in selected}
-        self.visited, chosen = needs.keys(), set(selected)
-        jobs = {node: Job(node, partial(self._visit, node, node in chosen)) for node in needs}
+        self.visited = needs.keys()
+        jobs = {node: Job(node, partial(self._visit, node)) for node in needs}
         for node, job in jobs.items():
             job.waits = [jobs[need] for need in needs[node]]
         async with self._resources.ephemerals:
@@ -80,10 +80,10 @@ class Walk:
             waits += [call for call in node.needs if isinstance(call, CallNode) and call in found]
         return found
 
-    def _visit(self, node: Node, selected: bool) -> Awaitable[None] | None:
+    def _visit(self, node: Node) -> Awaitable[None] | None:
         if isinstance(node, ResourceNode):
             frames = self.frames[node.module.path] if isinstance(node, BlockNode) else []
-            return self._resources.plan(node, self._wanted(node), frames, selected=selected)
+            return self._resources.plan(node, self._wanted(node), frames)
         for frame in self.frames[node.module.path]:
             if isinstance(node, ProviderNode):
                 self._pool.settle(node, frame)
@@ -117,7 +117,7 @@ class Walk:
         """The instances that the configuration asks for."""
         if not isinstance(node, BlockNode) or (node.is_managed and self._mode.destroys):
             return {}
-        wanted = {}
+        wanted, root = {}, self.frames[()][0]
         for frame in self.frames[node.module.path]:
             if (instances := self._expand(node.block.repetition, frame)) is not None:
                 frame.set_instances(node.block.address, {})
@@ -125,6 +125,9 @@ class Walk:
                     wanted[Address(frame.address, node.block.address, key)] = InstanceScope(
                         frame, key, each_value
                     )
+        for address, wish in self._draft.wishes.get(node.address, {}).items():
+            if not self._mode.decides and address not in wanted and not root.is_undecided(address):
+                raise no_target(address, wish)
         if wanted and (self._mode.decides or not node.is_managed):
             self.checked.add(node)
         return wanted
