@@ -101,6 +101,8 @@ def internal_error(failure: BaseException) -> HeadwayError:
 
     if isinstance(failure, MemoryError):
         return error("Out of memory", "A file or a value is too large for the memory that this run may use.")
+    if isinstance(failure, OSError) and failure.filename:
+        return error("Cannot use a file", f"{failure.filename}: {failure.strerror}.")
     if isinstance(failure, RecursionError):
         return error("Nesting too deep", "A value is nested too deeply. Keep it within 100 levels.")
     frames = extract_tb(failure.__traceback__)[-6:]

@@ -12,7 +12,8 @@ _LEAVES = {
 }
 _FORMS = {
     "N": "N + N;N - N;N * N + 0;N / N + 0;N % N + 0;-N + 0;abs(N);ceil(N);floor(N);max(N, N);min(L...);"
-    "length(S);length(L);length(M);signum(N);sum(L);tonumber(S);parseint(S, 16);index(L, A);pow(N % 100, 2) + 0",
+    "length(S);length(L);length(M);signum(N);sum(L);tonumber(S);parseint(S, 16);index(L, A);"
+    "pow(N % 100, 2) + 0",
     "S": '"${A}-${A}";"%{ if B } x %{~ else ~} ${S}%{ endif }";"%{ for v in L }${v},%{ endfor }";upper(S);'
     "lower(S);title(S);strrev(S);chomp(S);trimspace(S);trim(S, S);trimprefix(S, S);trimsuffix(S, S);"
     "substr(S, N, N);replace(S, S, S);join(S, L);tostring(A);jsonencode(A);yamlencode(A);indent(2, S);"

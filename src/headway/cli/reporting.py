@@ -12,6 +12,7 @@ from headway.cli.terminal import Terminal
 from headway.plans.model import Plan
 from headway.state.model import StoredOutput
 from headway.views.outputs import render_outputs
+from headway.views.style import one_line
 from headway.views.totals import Totals
 
 if TYPE_CHECKING:
@@ -33,11 +34,13 @@ class TextReport:
         self._terminal.say(render_plan(plan, self._terminal.style))
 
     def generated(self, path: str) -> None:
-        self._terminal.say(f"\nWrote the generated configuration to {path}. Review it before you apply.\n")
+        self._terminal.say(
+            f"\nWrote the generated configuration to {one_line(str(path))}. Review it before you apply.\n"
+        )
 
     def saved(self, path: str) -> None:
-        self._terminal.say(f"\nSaved the plan to: {path}\n\nTo make exactly these changes, run:\n")
-        self._terminal.say(f"    headway apply {shlex.quote(path)}\n")
+        self._terminal.say(f"\nSaved the plan to: {one_line(path)}\n\nTo make exactly these changes, run:\n")
+        self._terminal.say(f"    headway apply {one_line(shlex.quote(path))}\n")
 
     def applying(self, plan: Plan, *, saved: bool) -> None:
         self.watcher.expect(plan)

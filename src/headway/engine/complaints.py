@@ -30,12 +30,12 @@ def diagnostics_of(
     secrets = list(secrets)
     mask, found = masker(secrets), []
     for each in answer.complaints:
-        place = _blotted(locate(each.path), secrets)
+        place = blotted(locate(each.path), secrets)
         found.append(Diagnostic(each.severity, mask(each.summary), mask(each.detail), place, str(address)))
     return found
 
 
-def _blotted(range: Range | None, secrets: Iterable[str]) -> Range | None:
+def blotted(range: Range | None, secrets: Iterable[str]) -> Range | None:
     """The same place, in a source that has stars wherever these lines spell out one of the secrets."""
     if range is None:
         return None

@@ -8,6 +8,7 @@ from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import Diagnostics
 from headway.project.formatting import SUFFIXES, Formatted, format_bytes, format_files
+from headway.views.style import one_line
 
 _FAILED, _UNFORMATTED = 2, 3
 
@@ -22,7 +23,7 @@ def run(options: Options, terminal: Terminal) -> int:
     for each in _formatted(options, problems, piped, write):
         changed |= each.changed
         if each.changed and listing:
-            terminal.say(f"{each.name}\n")
+            terminal.say(f"{one_line(each.name)}\n")
         if each.changed and diff and (listing or not check):
             terminal.say(_difference(each))
         if not (check or diff or listing or write):
@@ -44,7 +45,7 @@ def _difference(file: Formatted) -> str:
     from difflib import unified_diff
 
     before, after = (re.findall(r".*\n|.+", text) for text in (file.before, file.after))
-    lines = unified_diff(before, after, f"old/{file.name}", f"new/{file.name}")
+    lines = unified_diff(before, after, f"old/{one_line(file.name)}", f"new/{one_line(file.name)}")
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
