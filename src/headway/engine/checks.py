@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from headway.addresses import Address, Key, Mode, ModuleInstance, format_module
 from headway.config.model import Condition
 from headway.diagnostics import Diagnostic, Diagnostics, Range, Severity, error, warning
+from headway.engine.complaints import blotted, marked_texts
 from headway.engine.nodes import BlockNode, CheckNode, Node, OutputNode, ValidationNode
 from headway.engine.scope import Frame, InstanceScope
 from headway.hcl import Scope
@@ -32,9 +33,8 @@ class Checks:
             f'Invalid value for variable "{variable.name}"',
             argument and argument.expression.range,
         )
-        self._judge(
-            node, frame, None, variable.validations, frame, summary, soft=False, blame=given_at or None
-        )
+        blame = blotted(given_at or None, marked_texts(frame.variables[variable.name]))
+        self._judge(node, frame, None, variable.validations, frame, summary, soft=False, blame=blame)
 
     def output(self, node: OutputNode, frame: Frame) -> None:
         summary = "Module output value precondition failed"
