@@ -45,7 +45,7 @@ def their_answers(lab: Lab, directory: Path, expressions: list[str]) -> list[str
     if not done.returncode:
         return divided(done.stdout)
     if len(expressions) == 1:
-        return [done.stderr[:500]]
+        return [done.stderr[:2000]]
     half = len(expressions) // 2
     return [
         answer
@@ -60,16 +60,21 @@ def divided(shown: str) -> list[str]:
 
 def like_tofu(lab: Lab, directory: Path, random: Random) -> None:
     """The console shows types as well as values, so both are compared."""
-    expressions = [f'try({random_expression(random, random.randint(1, 3))}, "error")' for _ in range(BATCH)]
-    ours = [divided(our_answer(f"[{each}]"))[0] for each in expressions]
-    answers = zip(expressions, ours, their_answers(lab, directory, expressions), strict=True)
-    # tofu writes a key with a line break as a heredoc, which is not valid. We quote it.
+    expressions = [random_expression(random, random.randint(1, 3)) for _ in range(BATCH)]
+    guarded = [f'try({each}, "error")' for each in expressions]
+    ours = [divided(our_answer(f"[{each}]"))[0] for each in guarded]
+    answers = zip(expressions, ours, their_answers(lab, directory, guarded), strict=True)
     differences = [
         f"{each}\nheadway:\n{we}tofu:\n{they}"
         for each, we, they in answers
-        if we != they and "EOT = " not in they
+        if we != they and not is_their_bug(their_answers(lab, directory, [each])[0])
     ]
     assert not differences, "\n".join(differences)
+
+
+def is_their_bug(answer: str) -> bool:
+    """tofu panics on some operands, and writes a key with a line break as a heredoc, which is not valid."""
+    return "panic" in answer or "EOT = " in answer
 
 
 def fuzz(name: str, check: Callable[[Random], None], seed: int, rounds: int | None, seconds: float) -> int:

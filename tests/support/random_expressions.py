@@ -11,9 +11,9 @@ _LEAVES = {
     "M": ["{}", "{a = 1, b = 2}", '{a = "x", b = [1]}', "{a = null}", "{a = {b = true}}"],
 }
 _FORMS = {
-    "N": "N + N;N - N;N * N + 0;N / N + 0;N % N + 0;-N + 0;abs(N);ceil(N);floor(N);max(N, N);min(L...);"
+    "N": "N + N;N - N;N * N + 0;(N + 0) / N + 0;N % N + 0;-N + 0;abs(N);ceil(N);floor(N);max(N, N);"
     "length(S);length(L);length(M);signum(N);sum(L);tonumber(S);parseint(S, 16);index(L, A);"
-    "pow(N % 100, 2) + 0",
+    "min(L...);pow(N % 100, 2) + 0",
     "S": '"${A}-${A}";"%{ if B } x %{~ else ~} ${S}%{ endif }";"%{ for v in L }${v},%{ endfor }";upper(S);'
     "lower(S);title(S);strrev(S);chomp(S);trimspace(S);trim(S, S);trimprefix(S, S);trimsuffix(S, S);"
     "substr(S, N, N);replace(S, S, S);join(S, L);tostring(A);jsonencode(A);yamlencode(A);indent(2, S);"
@@ -28,12 +28,13 @@ _FORMS = {
     'setproduct(L, L);coalescelist(L, L);formatlist("%v=%v", L, A);regexall("[a-z]", S);matchkeys(L, L, L)',
     "M": "{a = A, b = A};{(S) = A};{for k, v in L : k => v};{for v in L : v => A...};tomap(M);merge(M, M);"
     "zipmap(L, L);transpose({a = L, b = L})",
-    "A": "B ? A : A;L[N];M[S];M.a;try(A, A);coalesce(A, A);lookup(M, S, A);element(L, N);one(L);null;"
-    "jsondecode(jsonencode(A));yamldecode(S)",
+    "A": "B ? A : A;L[N];M[S];M.a;try(A, A);coalesce(null, S, A);lookup(M, S, A);element(L, N);"
+    "one(L);null;jsondecode(jsonencode(A));yamldecode(S)",
 }
 """A capital letter stands for a number, string, bool, list, map, or any value.
 
-Adding 0 gets rid of the peers' negative zero, which we do not have.
+Adding 0 gets rid of two things that only the peers have: a negative zero, and counts with a precision
+of 64 bits.
 """
 _HOLE = re.compile(r"\b[NSBLMA]\b")
 
