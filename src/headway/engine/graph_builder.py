@@ -44,7 +44,7 @@ from headway.engine.provider_functions import load_functions
 from headway.hcl import FixedScope
 from headway.provisioners import PROVISIONERS
 from headway.schema.decode import Decoder
-from headway.schema.model import ProviderSchema, ResourceSchema
+from headway.schema.model import BlockSchema, ProviderSchema, ResourceSchema
 from headway.state.model import StoredObject
 from headway.values import NULL, Null, Value
 
@@ -54,10 +54,18 @@ _KINDS = {Mode.MANAGED: "resource type", Mode.DATA: "data source", Mode.EPHEMERA
 
 
 async def build_graph(
-    config: Config, pool: ProviderPool, stored: Mapping[Address, StoredObject], diagnostics: Diagnostics
+    config: Config,
+    pool: ProviderPool,
+    stored: Mapping[Address, StoredObject],
+    diagnostics: Diagnostics,
+    *,
+    sketchy: bool = False,
 ) -> Graph:
-    """Raises for every fault that the configuration shows without being evaluated."""
-    builder = _Builder(config, await pool.load_schemas(), diagnostics)
+    """Raises for every fault that the configuration shows without being evaluated.
+
+    If `sketchy`, managed resources may lack required arguments, as people write those after an import.
+    """
+    builder = _Builder(config, await pool.load_schemas(), diagnostics, sketchy)
     for module in config.root.walk():
         builder.add_module(module)
     builder.add_abandoned(stored)
@@ -78,8 +86,8 @@ def resource_schema(
 
 
 class _Builder:
-    def __init__(self, config: Config, schemas: Schemas, diagnostics: Diagnostics) -> None:
-        self._config, self._schemas, self._diagnostics = config, schemas, diagnostics
+    def __init__(self, config: Config, schemas: Schemas, diagnostics: Diagnostics, sketchy: bool) -> None:
+        self._config, self._schemas, self._diagnostics, self._sketchy = config, schemas, diagnostics, sketchy
         self.nodes: Nodes = {}
         self._removals: dict[object, list[Removal]] = {}
         """By the block, or the path of the module, that each is about."""
@@ -146,6 +154,7 @@ class _Builder:
                 "Provider configuration not present", f"Nothing declares {block.provider}.", block.range
             )
         schema = resource_schema(self._schemas, provider.address.source, block.address, block.range)
+        lenient = self._sketchy and block.address.mode is Mode.MANAGED
         node = BlockNode(
             module=within,
             name=str(block.address),
@@ -155,7 +164,7 @@ class _Builder:
             schema=schema,
             meta=self._meta(within, provider.address.source),
             block=block,
-            decoder=Decoder(block.body, schema.block),
+            decoder=Decoder(block.body, _nothing_required(schema.block) if lenient else schema.block),
             provisioners=_decoded(block.provisioners),
         )
         self._add(node, block.address)
@@ -241,6 +250,13 @@ class _Builder:
                     name = f"import to {each.block}"
                     node = ImportNode(module=root, name=name, range=each.range, block=each, target=target)
                     self._add(node, ("import", number))
+
+
+def _nothing_required(schema: BlockSchema) -> BlockSchema:
+    return BlockSchema(
+        {name: replace(each, required=False) for name, each in schema.attributes.items()},
+        {name: replace(each, min_items=0) for name, each in schema.blocks.items()},
+    )
 
 
 def _decoded(provisioners: Sequence[Provisioner]) -> list[tuple[Provisioner, Decoder]]:

@@ -62,7 +62,10 @@ class Linker:
     def _link_into_module(self, node: Node) -> None:
         if path := node.module.path:
             node.needs.append(self._nodes[path[:-1], f"module.{path[-1]}"])
-            if around := path[:-1] if isinstance(node, CompletionNode) else path:
+            around = path[:-1] if isinstance(node, CompletionNode) else path
+            # Checks come after all else, so nothing may wait for one.
+            is_check = isinstance(node, CheckNode) or (isinstance(node, BlockNode) and node.block.check)
+            if around and not is_check:
                 self._nodes[around, WHOLE].needs.append(node)
 
     def _link(self, node: Node) -> None:

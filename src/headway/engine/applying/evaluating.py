@@ -50,9 +50,18 @@ class Evaluations:
         self._ends: dict[tuple[Node, Frame], Job] = {}
         self._starts: dict[tuple[Node, Frame], Job] = {}
         self._members: dict[tuple[Node, Frame], list[InstanceOperations]] = defaultdict(list)
+        childless = {
+            path: [frame for frame in self._frames_of[path[:-1]] if path[-1] not in frame.children]
+            for path in (() if plan.empties_state else means.graph.calls)
+        }
         for node in means.graph.nodes:
-            for frame in self._frames_of[node.module.path]:
+            path = node.module.path
+            for frame in self._frames_of[path]:
                 self._add(node, frame)
+            for depth in range(len(path)):
+                for frame in childless.get(path[: depth + 1], ()):
+                    # A module with no instances still orders what depends on it after what it depends on.
+                    self._ends[node, frame] = Job(node, None, (self._job_for(n, frame) for n in node.needs))
 
     def scope_of(self, address: Address) -> InstanceScope:
         """A destroy-time provisioner runs even where its module instance is gone."""

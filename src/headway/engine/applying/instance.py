@@ -261,8 +261,8 @@ class InstanceOperations:
             if not outcome.errors:
                 recorder.record(intent.with_effect(Result(removed=[address])))
                 return
-            # The peers drop the flag here, which means nothing on a deposed object.
-            stored = replace(stored, create_before_destroy=False) if address.deposed else stored
+            # All that had to come before the delete is done, and the peers drop the flag too.
+            stored = replace(stored, create_before_destroy=False)
             left = Result(
                 {address: holding(stored, self.node.schema, outcome.object)} if outcome.object else {}
             )

@@ -91,7 +91,11 @@ class Planner:
                 raise already_managed(address, moved_from.get(address))
             draft.wishes[address.block][address] = Wish(importing)
         graph = self._graph = await build_graph(
-            self._config, self._pool, draft.state.objects, scheduler.diagnostics
+            self._config,
+            self._pool,
+            draft.state.objects,
+            scheduler.diagnostics,
+            sketchy=bool(self._request.imports),
         )
         root = root_frame(graph, self._surroundings, self._stored, self._timestamp, applying=False)
         set_root_variables(root, self._request.variables)
