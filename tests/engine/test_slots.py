@@ -1,0 +1,67 @@
+"""The limit on how many operations run at once."""
+
+import asyncio
+
+import pytest
+
+from headway.engine.jobs import Scheduler, Skipped
+from headway.engine.slots import Slot, Slots
+
+
+def slot_of(slots, *, urgent=False):
+    return Slot(slots, lambda: None, urgent)
+
+
+async def queued(slots, served, name, *, urgent=False):
+    """Start an operation that notes its name once it has a slot, and give it the time to ask for one."""
+
+    async def operation():
+        async with slot_of(slots, urgent=urgent):
+            served.append(name)
+
+    task = asyncio.create_task(operation())
+    await asyncio.sleep(0)
+    return task
+
+
+async def test_turns_come_in_order_but_urgent_work_goes_first():
+    slots, served = Slots(1, lending=False), []
+    async with slot_of(slots):
+        tasks = [await queued(slots, served, name, urgent=name == "c") for name in "abc"]
+        assert served == []
+    await asyncio.gather(*tasks)
+    assert served == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize("lending", [True, False])
+async def test_an_operation_that_only_waits_lends_its_slot_unless_the_limit_is_hard(lending):
+    slots, served = Slots(1, lending=lending), []
+    async with slot_of(slots) as slot:
+        slot.lend()
+        await queued(slots, served, "meanwhile")
+        assert bool(served) is lending
+        await slot.reclaim()
+        last = await queued(slots, served, "afterwards")
+        assert "afterwards" not in served
+    await last
+
+
+@pytest.mark.parametrize("turn_has_come", [True, False])
+async def test_a_cancelled_operation_takes_no_slot_with_it(turn_has_come):
+    slots, served = Slots(1, lending=False), []
+    async with slot_of(slots):
+        cancelled, other = [await queued(slots, served, name) for name in ("cancelled", "other")]
+        if not turn_has_come:
+            cancelled.cancel()
+    cancelled.cancel()
+    await asyncio.wait_for(other, 5)
+    assert served == ["other"]
+
+
+async def test_after_a_halt_nothing_begins_and_nothing_hangs():
+    scheduler = Scheduler(1)
+    scheduler.halt()
+    for _ in range(2):
+        with pytest.raises(Skipped):
+            async with asyncio.timeout(5), scheduler.slot():
+                pytest.fail("It began.")
