@@ -71,9 +71,9 @@ class NativeExpression(Expression):
     def as_indexed(self) -> Sequence[Step | Expression] | None:
         node = self._node
         source, accessors = (node.source, node.accessors) if isinstance(node, nodes.Access) else (node, ())
-        if not isinstance(source, nodes.Reference):
+        if (traversal := traversal_of(source)) is None:
             return None
-        steps: list[Step | Expression] = [source.traversal.root, *source.traversal.steps]
+        steps: list[Step | Expression] = [traversal.root, *traversal.steps]
         for accessor in accessors:
             match accessor:
                 case nodes.Member(name=name):

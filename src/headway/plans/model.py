@@ -205,7 +205,7 @@ class Plan(Struct, frozen=True):
     @property
     def has_changes(self) -> bool:
         """Whether applying it would do anything that a user would want to approve."""
-        if self.ui_mode is PlanMode.REFRESH_ONLY and self.drift:
+        if self.ui_mode is PlanMode.REFRESH_ONLY and any(c.action is not Action.NO_OP for c in self.drift):
             return True
         return any(c.action is not Action.NO_OP or c.moved_from or c.importing for c in self.changes) or any(
             change.action is not Action.NO_OP for change in self.outputs.values()
