@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 
@@ -9,6 +10,8 @@ def run() -> None:
     """The `headway` program."""
     # A run builds a great many values and hardly any cycles, so collecting often would only cost time.
     gc.set_threshold(500_000, 20, 100)
+    # At a prompt too, SIGTERM must unwind, or a lock in a backend would stay held.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     from headway.cli.main import main
 
     code = main(sys.argv)

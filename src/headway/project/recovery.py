@@ -40,7 +40,7 @@ class Fate(Enum):
     """The state has this object already, at some address."""
     DEPOSED = auto()
     DISPLACED = auto()
-    """Another object has its address, so it is noted as a possible orphan."""
+    """Another object has its address or its id, so it is noted as a possible orphan."""
 
 
 class Finding(Struct, frozen=True):

@@ -11,7 +11,7 @@ _ADOPTING = {
     Fate.GONE: "it was deleted; adopting leaves that for the next refresh to find",
     Fate.KNOWN: "the state has this object already; adopting keeps the state's version",
     Fate.DEPOSED: "adopting leaves it out; check that it has been deleted",
-    Fate.DISPLACED: "another object has its address; adopting notes this one as a possible orphan",
+    Fate.DISPLACED: "another object has its address or its id; adopting notes this one as a possible orphan",
 }
 
 
