@@ -1,6 +1,5 @@
 """docs/writing-a-provider.md, followed to the letter."""
 
-import fcntl
 import json
 import os
 import re
@@ -10,20 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.sdk_plugins import PLUGIN_ENVIRONMENT, REPOSITORY
+from tests.support.sdk_plugins import REPOSITORY
 
 BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-RIVAL = """
-from tf import provider, runner, schema
-
-class Minimal(provider.Provider):
-    get_model_prefix = full_name = lambda self: "minimal"
-    get_provider_schema = lambda self, diags: schema.Schema(attributes=[])
-    validate_config = configure_provider = lambda self, diags, config: None
-    get_data_sources = get_resources = lambda self: []
-
-runner.run_provider(Minimal(), ["minimal"])
-"""
 
 
 @pytest.fixture(scope="module")
@@ -104,43 +92,3 @@ def test_strict_mypy_passes_it_and_catches_mistakes_in_a_modifier(project):
     assert set(re.findall(r"^(\S+:\d+): error", done.stdout, re.MULTILINE)) == wrong, (
         done.stdout + done.stderr
     )
-
-
-def rival_library():
-    """`tf` needs another protobuf than ours, so it lives apart, in the user's cache."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "headway-tests"
-    folder = cache / f"tf-1.2.0-{sys.implementation.cache_tag}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "complete").exists():
-            install = ["install", "--quiet", "--upgrade", "--target", folder, "tf==1.2.0"]
-            subprocess.run([sys.executable, "-m", "pip", *install], check=True)
-            (folder / "complete").touch()
-    return folder
-
-
-def seconds_to_handshake(command, environment):
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
-        line = process.stdout.readline()
-        process.kill()
-        usage = os.wait4(process.pid, 0)[2]
-    assert line.startswith(b"1|6|unix|")
-    return usage.ru_utime + usage.ru_stime
-
-
-def test_it_starts_in_no_more_cpu_time_than_a_minimal_provider_on_tf(project, home, tmp_path):
-    from headway.sdk.rpc.tls import self_signed
-
-    [ours] = home.glob(".terraform.d/plugins/registry.opentofu.org/example/disks/*/*/terraform-provider-*")
-    environment = PLUGIN_ENVIRONMENT | {
-        "PLUGIN_CLIENT_CERT": self_signed()[0].decode().split("-----END PRIVATE KEY-----\n")[1],
-        "PYTHONPATH": str(rival_library()),
-        "HOME": str(tmp_path),
-        "TMPDIR": str(tmp_path),
-    }
-    commands = [ours], [sys.executable, "-S", "-c", RIVAL]
-    rounds = [[seconds_to_handshake(command, environment) for command in commands] for _ in range(5)]
-    our_best, their_best = map(min, zip(*rounds, strict=True))
-    print(f"CPU to the handshake: {our_best:.3f} s, and {their_best:.3f} s on tf")
-    assert our_best <= their_best

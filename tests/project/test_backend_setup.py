@@ -22,7 +22,7 @@ def project(work):
 
 def declare(project, settings, kind="local"):
     block = "" if settings is None else f'terraform {{\n backend "{kind}" {{\n {settings}\n }}\n}}\n'
-    (project.directory.path / "backend.tf").write_text(block)
+    (project._directory.path / "backend.tf").write_text(block)
 
 
 def init(project, *config, **options):
@@ -30,7 +30,7 @@ def init(project, *config, **options):
 
 
 def store(project):
-    return project.directory.open_store()
+    return project._directory.open_store()
 
 
 def test_a_block_that_was_added_changed_or_removed_never_falls_back(project):
@@ -56,7 +56,7 @@ def test_a_changed_backend_needs_a_decision(project):
         init(project, "path=b", migrate=True)
     assert store(project).location == "local:a"
     assert init(project, "path=b", migrate=True, confirm=lambda _: False).copied == []
-    assert names_in(store(project).read()) == [] and (project.directory.path / "a").stat().st_size
+    assert names_in(store(project).read()) == [] and (project._directory.path / "a").stat().st_size
 
 
 def test_settings_come_from_files_and_pairs_and_are_remembered(project, work):
@@ -132,8 +132,8 @@ def test_a_directory_with_any_backend_can_be_validated(project, work):
 def test_every_workspace_moves_to_a_backend_and_back_with_its_journal(place):
     project = Project(path := place.machine().directory, environment=place.environment)
     store(project).write(first := state_with("a"))
-    Workspaces(project.directory).create("empty")
-    Workspaces(project.directory).create("blue")
+    Workspaces(project._directory).create("empty")
+    Workspaces(project._directory).create("blue")
     (interrupted := store(project)).write(state_with("b"), continuing=True)
     interrupted.append(made("c"))
     (path / "backend.tf").write_text(place.block())
