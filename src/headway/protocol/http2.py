@@ -1,7 +1,7 @@
 """The client's side of gRPC over HTTP/2 (RFC 9113), with no I/O: bytes come in and bytes go out.
 
-A plan is thousands of small calls on a local socket, and what a general gRPC library spends on each, and on
-being imported, is more than all the rest of the engine does. This has no TLS, retries, deadlines or
+A plan is thousands of small calls on a local socket, and a general gRPC library spends much on each, and on
+being imported. This one stays cheap by having no threads, and none of TLS, retries, deadlines or
 compression. A create that is sent twice makes two objects, so having no retries is a feature.
 """
 
