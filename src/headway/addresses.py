@@ -113,6 +113,14 @@ class Address(Struct, frozen=True, cache_hash=True):
         return f"{self.instance} (deposed object {self.deposed})" if self.deposed else self.instance
 
 
+Target: TypeAlias = Address | ModuleInstance
+"""What an option or a block may name: a resource, an instance of one, or a module."""
+
+
+def text_of(target: Target) -> str:
+    return target.instance if isinstance(target, Address) else format_module(target)
+
+
 DEFAULT_REGISTRY = "registry.opentofu.org"
 PEER_REGISTRIES = (DEFAULT_REGISTRY, "registry.terraform.io")
 

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from headway.addresses import (
     Address,
     ModuleInstance,
+    Target,
     format_module,
     parse_steps,
     quote,
     target_from_steps,
+    text_of,
 )
 from headway.diagnostics import HeadwayError, error
 from headway.state.model import State
 
-Target: TypeAlias = Address | ModuleInstance
 Relocation: TypeAlias = Callable[[Address], Address | None]
 """The new address of an object, or `None` for one that stays."""
 
@@ -32,10 +33,6 @@ def parse_instance(text: str) -> Address:
     if not isinstance(target := parse_target(text), Address):
         raise error("Invalid address", f"{text_of(target)} is a module, and a resource instance is required.")
     return target
-
-
-def text_of(target: Target) -> str:
-    return target.instance if isinstance(target, Address) else format_module(target)
 
 
 def targets_naming(address: Address) -> set[Target]:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from headway.addresses import PEER_REGISTRIES, Address, Mode, ProviderSource, quote
+from headway.addresses import PEER_REGISTRIES, Address, Mode, ProviderSource, Target, quote, text_of
 from headway.backends import Store
 from headway.backends.local import LocalBackend
 from headway.diagnostics import HeadwayError, error
-from headway.project.addressing import Target, move, parse_instance, parse_target, targets_naming, text_of
+from headway.project.addressing import move, parse_instance, parse_target, targets_naming
 from headway.project.directory import WorkingDirectory
 from headway.project.recovery import carry_journal
 from headway.state.compare import same_content

@@ -14,16 +14,15 @@ from headway.addresses import (
     ModuleInstance,
     ModulePath,
     Resource,
-    format_module,
+    Target,
     module_path,
+    text_of,
 )
 from headway.config.model import Config, Move, Repetition
 from headway.diagnostics import Diagnostic, Diagnostics, error, warning
 from headway.engine.digraphs import components
 from headway.engine.repetition import is_keyed
 from headway.engine.scope import Frame
-
-End = Address | ModuleInstance
 
 
 class Statement(Struct, frozen=True, eq=False):
@@ -37,7 +36,7 @@ class Statement(Struct, frozen=True, eq=False):
         """Whether it moves every instance, each keeping its key. So it does if neither end has a key."""
         return _last_key(self.move.source) is None and _last_key(self.move.target) is None
 
-    def place(self, end: End) -> tuple[ModulePath, Resource | None]:
+    def place(self, end: Target) -> tuple[ModulePath, Resource | None]:
         """Where in the configuration an end is."""
         if isinstance(end, Address):
             return self.within + module_path(end.module), end.resource
@@ -60,25 +59,21 @@ class Statement(Struct, frozen=True, eq=False):
         return replace(address, module=(*outer, *target[:-1], step, *inner[last + 1 :]))
 
 
-def _last_key(end: End) -> Key:
+def _last_key(end: Target) -> Key:
     return end.key if isinstance(end, Address) else end[-1][1]
 
 
-def _without_key(end: End) -> tuple[ModuleInstance, Resource | str]:
+def _without_key(end: Target) -> tuple[ModuleInstance, Resource | str]:
     return (end.module, end.resource) if isinstance(end, Address) else (end[:-1], end[-1][0])
 
 
-def _inside(module: ModuleInstance, end: End) -> End:
+def _inside(module: ModuleInstance, end: Target) -> Target:
     return replace(end, module=module + end.module) if isinstance(end, Address) else module + end
 
 
 def _rooms(address: Address) -> tuple[object, object, object]:
     """The module instance, the resource and the instance that an object occupies."""
     return address.module, (address.module, address.resource), address
-
-
-def _text(end: End) -> str:
-    return str(end) if isinstance(end, Address) else format_module(end)
 
 
 class Hop(Struct, frozen=True):
@@ -194,19 +189,19 @@ class Moves:
 
         for circle in components(self.statements, following):
             if len(circle) > 1 or circle[0].move.source == circle[0].move.target:
-                names = ", ".join(_text(each.move.source) for each in circle)
+                names = ", ".join(text_of(each.move.source) for each in circle)
                 detail = f"These lead back to where they start: {names}."
                 raise error("Cyclic dependency in move statements", detail, circle[0].move.range)
 
     def check(self, frames: Mapping[ModulePath, Sequence[Frame]]) -> None:
         """Find the faults that show only once the instances of the modules are known."""
-        problems, seen = Diagnostics(), dict[tuple[str, End], tuple[End, Move]]()
+        problems, seen = Diagnostics(), dict[tuple[str, Target], tuple[Target, Move]]()
         for statement in self.statements:
             move, instances = statement.move, frames.get(statement.within, ())
             with problems.gathering():
                 # It would be made anew, and move again on every run.
                 if _is_declared(statement, instances):
-                    detail = f"{_text(move.source)} is said to have moved, but it is still declared."
+                    detail = f"{text_of(move.source)} is said to have moved, but it is still declared."
                     raise error("Moved object still exists", detail, move.range)
                 for frame in instances:
                     old, new = (_inside(frame.address, end) for end in (move.source, move.target))
@@ -214,7 +209,7 @@ class Moves:
                         other_end, other = seen.setdefault((how, end), (far_end, move))
                         if other_end != far_end:
                             detail = (
-                                f"The moved block at {other.range} also moves something {how} {_text(end)}."
+                                f"The moved block at {other.range} also moves something {how} {text_of(end)}."
                             )
                             raise error("Ambiguous move statements", detail, move.range)
         problems.raise_errors()

@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from shlex import quote
 
-from headway.addresses import Address, BlockAddress, Key, Mode, ModuleInstance, format_module, module_path
+from headway.addresses import (
+    Address,
+    BlockAddress,
+    Key,
+    Mode,
+    Target,
+    module_path,
+    text_of,
+)
 from headway.diagnostics import Diagnostic, error, warning
 from headway.engine.dependencies import Block, Party, needed_by
 from headway.engine.digraphs import reachable
@@ -12,7 +20,6 @@ from headway.engine.graph import Graph
 from headway.engine.nodes import Node, OutputNode, ResourceNode
 from headway.state.model import State
 
-Target = Address | ModuleInstance
 _Vertex = Address | Party | Block
 
 
@@ -110,7 +117,7 @@ class Selection:
         used = {target for covering in self._filters.values() for target in covering}
         for target in self._named:
             if target not in used:
-                name = target if isinstance(target, Address) else format_module(target)
+                name = text_of(target)
                 yield warning(
                     f"Nothing matches {flag}", f"Neither the configuration nor the state has {name}."
                 )
