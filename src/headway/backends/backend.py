@@ -1,14 +1,28 @@
-"""What a place must offer in order to keep one workspace's state. It deals in bytes alone.
+"""What a place must offer in order to keep one workspace's state, and the note that goes with its lock."""
 
-Every call blocks, may come from any thread (one at a time), and raises `HeadwayError`.
-"""
-
-from collections.abc import Callable
+import os
+import pwd
+import time
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol
+from uuid import uuid4
+
+import msgspec
+from msgspec import Struct
+
+from headway.diagnostics import HeadwayError
+from headway.version import VERSION
+
+_LONGEST = 600
 
 
 class Backend(Protocol):
+    """It deals in bytes alone.
+
+    Every call blocks, may come from any thread (one at a time), and raises `HeadwayError`.
+    """
+
     name: str
     """Where the state is, for messages."""
 
@@ -39,3 +53,65 @@ class Backend(Protocol):
 
     def append_journal(self, frame: bytes) -> None:
         """Durable when it returns."""
+
+
+class LockInfo(Struct, frozen=True, rename=lambda name: "ID" if name == "id" else name.title()):
+    """In the form that the peers read and write."""
+
+    id: str = ""
+    operation: str = ""
+    info: str = ""
+    who: str = ""
+    version: str = ""
+    created: str = ""
+    path: str = ""
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    @property
+    def holder(self) -> str:
+        """For a status line."""
+        since = self.created and f"since {self.created}"
+        about = ", ".join(filter(None, (self.operation, since)))
+        return one_line(f"{self.who or 'another run'}{about and f' ({about})'}")
+
+    @property
+    def table(self) -> str:
+        """For a message. Scripts look for the line with the ID."""
+        fields: Mapping[str, str] = msgspec.to_builtins(self)
+        lines = [f"  {name + ':':<11}{one_line(text)}" for name, text in fields.items() if text]
+        return "\n".join(["Lock Info:", *lines]) if lines else ""
+
+
+def new_lock_info(operation: str, path: str) -> LockInfo:
+    try:
+        user = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        user = str(os.getuid())
+    return LockInfo(
+        id=str(uuid4()),
+        operation=operation,
+        who=one_line(f"{user}@{os.uname().nodename}"),
+        version=f"headway {VERSION}",
+        created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        path=one_line(path),
+    )
+
+
+def read_lock_info(data: bytes | str) -> LockInfo:
+    """A note that cannot be read is a blank one: the lock is held all the same."""
+    try:
+        return msgspec.json.decode(data, type=LockInfo)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return LockInfo()
+
+
+def one_line(text: str) -> str:
+    """Text from elsewhere, made safe for a terminal."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))[:_LONGEST]
+
+
+def cause_of(failure: HeadwayError) -> str:
+    """For a failure that is told as part of another."""
+    return " ".join(each.detail or each.summary for each in failure.diagnostics)

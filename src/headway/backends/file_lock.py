@@ -1,25 +1,23 @@
 """The peers' lock on a local state: an `fcntl` write lock on the whole file, and a note of who holds it."""
 
 import fcntl
-import json
 import os
-import pwd
 import struct
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
+from headway.backends.backend import LockInfo, new_lock_info, read_lock_info
 from headway.diagnostics import HeadwayError, error
 from headway.state.disk import PRIVATE
-from headway.version import VERSION
 
 Locker: TypeAlias = Callable[[int], None]
 """Locks an open file without waiting, or raises `OSError`."""
 
 _RETRY_SECONDS = 0.05
-_SHOWN = ("ID", "Path", "Operation", "Who", "Version", "Created")
 
 
 def lock_description(descriptor: int) -> None:
@@ -33,16 +31,12 @@ def lock_process(descriptor: int) -> None:
     fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-BEST_LOCKER: Locker = lock_description if hasattr(fcntl, "F_OFD_SETLK") else lock_process
+# macOS may define F_OFD_SETLK too, but lays its argument out otherwise.
+BEST_LOCKER: Locker = lock_description if sys.platform == "linux" else lock_process
 
 
 def note_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.lock.info")
-
-
-def new_uuid() -> str:
-    digits = os.urandom(16).hex()
-    return "-".join(digits[start:end] for start, end in ((0, 8), (8, 12), (12, 16), (16, 20), (20, 32)))
 
 
 @contextmanager
@@ -75,9 +69,9 @@ def _acquire(path: Path, timeout: float, locker: Locker, waiting: Callable[[str]
             return descriptor, created
         if time.monotonic() >= deadline:
             raise _held_by_another(path)
-        if not announced and (note := _read_note(path)):
+        if not announced and (note := _read_note(path)).id:
             announced = True
-            waiting(f"{note['Who']} ({note['Operation']}, since {note['Created']})")
+            waiting(note.holder)
         time.sleep(_RETRY_SECONDS)
 
 
@@ -106,21 +100,8 @@ def _is_at(descriptor: int, path: Path) -> bool:
 
 def _write_note(path: Path, operation: str) -> None:
     try:
-        user = pwd.getpwuid(os.getuid()).pw_name
-    except KeyError:
-        user = str(os.getuid())
-    note = {
-        "ID": new_uuid(),
-        "Operation": operation,
-        "Info": "",
-        "Who": f"{user}@{os.uname().nodename}",
-        "Version": f"headway {VERSION}",
-        "Created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        "Path": path.name,
-    }
-    try:
-        with open(os.open(note_path(path), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, PRIVATE), "w") as file:
-            json.dump(note, file)
+        with open(os.open(note_path(path), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, PRIVATE), "wb") as file:
+            file.write(new_lock_info(operation, path.name).encode())
     except OSError as fault:
         raise _cannot_lock(note_path(path), fault) from None
 
@@ -131,15 +112,13 @@ def _cannot_lock(path: Path, fault: OSError) -> HeadwayError:
 
 
 def _held_by_another(path: Path) -> HeadwayError:
-    lines = [f"Another run is using {path}. Try again when it has ended, which frees the lock."]
-    if note := _read_note(path):
-        lines += ["", "Lock Info:", *(f"  {name + ':':<11}{text}" for name, text in note.items())]
-    return error("Error acquiring the state lock", "\n".join(lines))
+    detail = f"Another run is using {path}. Try again when it has ended, which frees the lock."
+    return error("Error acquiring the state lock", f"{detail}\n\n{_read_note(path).table}".strip())
 
 
-def _read_note(path: Path) -> dict[str, str]:
+def _read_note(path: Path) -> LockInfo:
     """The note is a courtesy: its holder may not have written it yet."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        note = json.loads(note_path(path).read_bytes())
-        return {name: "".join(filter(str.isprintable, note[name])) for name in _SHOWN}
-    return {}
+    try:
+        return read_lock_info(note_path(path).read_bytes())
+    except OSError:
+        return LockInfo()

@@ -40,7 +40,7 @@ class LocalBackend:
         raise error("Local state cannot be unlocked by another process", detail)
 
     def read_state(self) -> bytes:
-        with _explaining("Cannot read the state", self.path):
+        with explaining("Cannot read the state", self.path):
             data = self._bytes_unlocked() if self._descriptor is None else read_all(self._descriptor)
             if data.startswith(UNFINISHED):
                 data = _bytes_of(next_path(self.path)) or self._after_lost_next()
@@ -65,7 +65,7 @@ class LocalBackend:
             time.sleep(0.01)
 
     def write_state(self, data: bytes) -> None:
-        with _explaining("Cannot write the state", self.path):
+        with explaining("Cannot write the state", self.path):
             if not self._backed_up and (old := self.read_state()) and old != data:
                 replace_file(self.path.with_name(f"{self.path.name}.backup"), old, PRIVATE)
             self._backed_up = True
@@ -78,11 +78,11 @@ class LocalBackend:
                 raise error("Cannot write the state", f"{self.path} was deleted or replaced during this run.")
 
     def read_journal(self) -> bytes:
-        with _explaining("Cannot read the journal", self._journal):
+        with explaining("Cannot read the journal", self._journal):
             return _bytes_of(self._journal)
 
     def replace_journal(self, data: bytes) -> None:
-        with _explaining("Cannot write the journal", self._journal):
+        with explaining("Cannot write the journal", self._journal):
             if data:
                 replace_file(self._journal, data, PRIVATE)
             else:
@@ -90,7 +90,7 @@ class LocalBackend:
 
     def append_journal(self, frame: bytes) -> None:
         with (
-            _explaining("Cannot write the journal", self._journal),
+            explaining("Cannot write the journal", self._journal),
             open(os.open(self._journal, os.O_WRONLY | os.O_APPEND), "wb") as file,
         ):
             file.write(frame)
@@ -99,7 +99,8 @@ class LocalBackend:
 
 
 @contextmanager
-def _explaining(summary: str, path: Path) -> Iterator[None]:
+def explaining(summary: str, path: Path) -> Iterator[None]:
+    """Turn trouble with the disk into an error for the user."""
     try:
         yield
     except OSError as fault:

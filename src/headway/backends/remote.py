@@ -9,9 +9,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from headway.backends.backend import LockInfo, cause_of, new_lock_info
 from headway.backends.kind import Machine
 from headway.backends.local import LocalBackend
-from headway.backends.lock_info import LockInfo, new_lock_info
 from headway.diagnostics import Diagnostic, HeadwayError, Severity, error
 
 _PATIENCE = "HEADWAY_BACKEND_PATIENCE"
@@ -104,7 +104,7 @@ class Remote(ABC):
             try:
                 self._release(info)
             except HeadwayError as failure:
-                detail = f"{_cause(failure)}\n\nFree it with: headway force-unlock {info.id}"
+                detail = f"{cause_of(failure)}\n\nFree it with: headway force-unlock {info.id}"
                 stuck = Diagnostic(Severity.ERROR, "Error releasing the state lock", detail)
                 raise HeadwayError([*earlier, stuck]) from None
 
@@ -158,7 +158,7 @@ class Remote(ABC):
             try:
                 holder = self._acquire(info)
             except HeadwayError as failure:
-                raise error("Error acquiring the state lock", _cause(failure)) from None
+                raise error("Error acquiring the state lock", cause_of(failure)) from None
             if holder is None:
                 return
             if (left := deadline - time.monotonic()) <= 0:
@@ -210,7 +210,3 @@ def _patience(machine: Machine) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise error(f"Invalid {_PATIENCE}", "It is a whole number of seconds.")
     return int(text)
-
-
-def _cause(failure: HeadwayError) -> str:
-    return " ".join(each.detail or each.summary for each in failure.diagnostics)

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
-from headway.backends.backend import Backend
-from headway.backends.file_lock import new_uuid
+from headway.backends.backend import Backend, cause_of
 from headway.diagnostics import HeadwayError, error
 from headway.state.compare import same_content
 from headway.state.disk import PRIVATE, replace_file
@@ -107,7 +107,7 @@ class Store:
             if self._journal is None:
                 self.inspect()
             new = state.copy()
-            new.lineage = new.lineage or self._snapshot.lineage or new_uuid()
+            new.lineage = new.lineage or self._snapshot.lineage or str(uuid4())
             changed = bump or new.lineage != self._snapshot.lineage or not same_content(new, self._snapshot)
             new.serial = max(new.serial, self._snapshot.serial) + 1 if changed else self._snapshot.serial
             try:
@@ -189,5 +189,4 @@ class Store:
 
 
 def _not_saved(what: str, failure: HeadwayError, advice: str) -> HeadwayError:
-    cause = " ".join(each.detail or each.summary for each in failure.diagnostics)
-    return error(f"Failed to save the {what}", f"{cause}\n\n{advice}")
+    return error(f"Failed to save the {what}", f"{cause_of(failure)}\n\n{advice}")

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from headway.backends.kind import DEFAULT_WORKSPACE, Kind, Machine, Settings
-from headway.backends.local import LocalBackend
-from headway.diagnostics import error
+from headway.backends.local import LocalBackend, explaining
 from headway.values import STRING
 
 _FILE = "terraform.tfstate"
@@ -28,13 +27,13 @@ class LocalSite:
 
     def workspaces(self) -> Sequence[str]:
         folder = self._directory / self._others
-        with _explaining("Cannot list the workspaces", folder):
+        with explaining("Cannot list the workspaces", folder):
             return [entry.name for entry in folder.iterdir() if entry.is_dir()] if folder.exists() else []
 
     def delete(self, workspace: str) -> None:
         import shutil
 
-        with _explaining("Cannot delete the workspace", folder := self._directory / self._others / workspace):
+        with explaining("Cannot delete the workspace", folder := self._directory / self._others / workspace):
             if folder.is_symlink():
                 folder.unlink()
             else:
@@ -62,16 +61,8 @@ class _InFolder(LocalBackend):
         super().replace_journal(data)
 
     def _make_folder(self) -> None:
-        with _explaining("Cannot make the state's folder", self.path.parent):
+        with explaining("Cannot make the state's folder", self.path.parent):
             os.makedirs(self.path.parent, exist_ok=True)
-
-
-@contextmanager
-def _explaining(summary: str, path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as fault:
-        raise error(summary, f"{path}: {fault.strerror}.") from None
 
 
 KIND = Kind(connect=LocalSite, settings={"path": STRING, "workspace_dir": STRING})

@@ -6,9 +6,9 @@ import msgspec
 from msgspec.structs import replace
 
 from headway.addresses import quote
+from headway.backends.backend import LockInfo, new_lock_info, read_lock_info
 from headway.backends.kind import DEFAULT_WORKSPACE, Kind, Machine, Settings
 from headway.backends.kinds.http.client import RETRIES, TEXTS, Client
-from headway.backends.lock_info import LockInfo, new_lock_info, read_lock_info
 from headway.backends.remote import Fenced, JournalDenied, Remote
 from headway.diagnostics import error
 from headway.values import BOOL, NUMBER, STRING, MapType

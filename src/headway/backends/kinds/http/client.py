@@ -15,8 +15,8 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 from headway.addresses import quote
+from headway.backends.backend import one_line
 from headway.backends.kind import Settings, misconfigured
-from headway.backends.lock_info import one_line
 from headway.backends.remote import Unreachable
 from headway.diagnostics import HeadwayError, error
 from headway.version import VERSION

@@ -6,10 +6,10 @@ from contextlib import contextmanager, suppress
 import psycopg
 from psycopg.errors import InsufficientPrivilege, UndefinedTable
 
+from headway.backends.backend import LockInfo
 from headway.backends.kind import Machine, Settings
 from headway.backends.kinds.pg.database import Connection, Database
 from headway.backends.kinds.pg.locking import VACANT, holder_of, take_lock
-from headway.backends.lock_info import LockInfo
 from headway.backends.remote import Fenced, JournalDenied, Remote, Unreachable
 from headway.diagnostics import error
 

@@ -9,8 +9,8 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from headway.backends.backend import one_line
 from headway.backends.kind import Settings, misconfigured
-from headway.backends.lock_info import one_line
 from headway.backends.remote import Unreachable
 from headway.diagnostics import error
 

@@ -2,10 +2,10 @@
 
 import time
 from datetime import UTC
+from uuid import uuid4
 
-from headway.backends.file_lock import new_uuid
+from headway.backends.backend import LockInfo
 from headway.backends.kinds.pg.database import Connection, Database
-from headway.backends.lock_info import LockInfo
 
 VACANT = '{"version":4,"terraform_version":"1.0.0","serial":0,"outputs":{},"resources":[],"lineage":'
 """How the state in a row that was made only to be locked begins. The peers cannot read an empty one."""
@@ -29,7 +29,7 @@ def take_lock(database: Database, connection: Connection, workspace: str) -> int
             obstacle = _pass_creators(database, connection, shared=row is not None)
             if obstacle is None and row is None:
                 insert = "INSERT INTO {states} (name, data) VALUES ($1, $2) ON CONFLICT DO NOTHING"
-                database.run(connection, insert, workspace, f'{VACANT}"{new_uuid()}"}}')
+                database.run(connection, insert, workspace, f'{VACANT}"{uuid4()}"}}')
                 row = _row(database, connection, workspace)
             if obstacle is None:
                 if database.run(connection, "SELECT pg_try_advisory_lock($1::bigint)", row) != [(True,)]:

@@ -16,8 +16,8 @@ from botocore.config import Config
 from botocore.credentials import CredentialResolver, DeferredRefreshableCredentials, EnvProvider
 from botocore.loaders import Loader
 
+from headway.backends.backend import one_line
 from headway.backends.kind import Machine, Settings, misconfigured
-from headway.backends.lock_info import one_line
 from headway.backends.remote import Unreachable
 from headway.diagnostics import Diagnostic, HeadwayError, Severity, error, unsupported
 from headway.version import VERSION

@@ -4,9 +4,9 @@ from contextlib import suppress
 from hashlib import md5
 from typing import Any, Protocol
 
+from headway.backends.backend import LockInfo, read_lock_info
 from headway.backends.kinds.s3.aws import Aws, Refused
 from headway.backends.kinds.s3.objects import Changed, S3Object
-from headway.backends.lock_info import LockInfo, read_lock_info
 
 
 class Lock(Protocol):
