@@ -1,5 +1,6 @@
 """What every kind of backend must do. A new kind adds its place to the lists, and passes these."""
 
+import os
 import re
 import threading
 import time
@@ -7,7 +8,9 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
+from headway.backends.kind import Machine
 from headway.backends.selection import workspaces_at
+from headway.backends.settings import BackendSettings
 from headway.diagnostics import HeadwayError
 from tests.support.places import REMOTE, WITH_JOURNAL, WITH_WORKSPACES, made, names_in, places, state_with
 
@@ -217,3 +220,12 @@ def test_workspaces_have_their_own_states_and_locks(place):
     site.delete("blue")
     assert workspaces_at(site) == ["default"] and names_in(default.read()) == ["a"]
     assert (other.backend.read_state(), other.backend.read_journal()) == (b"", b"")
+
+
+@pytest.mark.parametrize(
+    ("kind", "variable"),
+    [("http", "TF_HTTP_PASSWORD"), ("pg", "PGPASSWORD"), ("s3", "AWS_SECRET_ACCESS_KEY")],
+)
+def test_a_variable_that_is_not_utf8_is_named(tmp_path, kind, variable):
+    with pytest.raises(HeadwayError, match=f"{variable} is not UTF-8"):
+        BackendSettings(kind).connect(Machine(tmp_path, {variable: os.fsdecode(b"hunter2\xff")}))

@@ -78,6 +78,7 @@ def test_a_body_of_arguments_refuses_a_block():
         ('a = "${x\n', 1, "${", "Unclosed interpolation"),
         ("a = <<EOT\nx\nEOF\n", 1, "<<EOT", "only EOT"),
         ("a = <<EOT x\n", 1, "<<", "Invalid heredoc"),
+        ("a = <<-EOT \r\nx\nEOT\n", 1, "<<-EOT ", "a space or a tab after <<-EOT"),
         ("a = 1 /* x\n", 1, "/*", "Unclosed comment"),
         ('a = "%{ if x }"\n', 1, "%{ if x }", 'no "endif"'),
         ('a = "%{ endfi }"\n', 1, "%{ endfi", 'Did you mean "endif"?'),

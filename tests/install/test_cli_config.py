@@ -64,7 +64,7 @@ def test_a_chosen_file_that_is_missing_is_a_warning(tmp_path):
         ('\ncredentials "a" { token = "hunter2 }', "line 2: expected a value"),
         ('token = "hunter2\\q"', "escape sequence"),
         ("provider_installation {", "closing brace"),
-        ("a = " + "[" * 5000, "less nesting"),
+        ("a = " + "[" * 5000, "at most 50 levels"),
         ("provider_installation { filesystem_miror {} }", 'Did you mean "filesystem_mirror"'),
         ("provider_installation { filesystem_mirror {} }", 'needs one "path"'),
         ('provider_installation { direct { include = "a/b" } }', "a list of patterns"),

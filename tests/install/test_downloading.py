@@ -16,6 +16,7 @@ from headway.install.installer import install_providers
 from headway.install.lock_file import read_lock_file
 from headway.install.mirroring import mirror_providers
 from headway.install.packages import PLATFORM
+from tests.support import state_servers
 from tests.support.registry import OTHER_PLATFORM, Answer, as_json, new_key, redirect, signature, zipped
 from tests.support.work import Work
 
@@ -264,6 +265,17 @@ def test_a_server_that_is_not_trusted_or_not_there_is_explained(user, registry, 
     assert not registry.requests
 
 
+def test_a_proxy_gets_its_login_in_any_script_and_a_malformed_one_is_named(user, init):
+    user.environment["TF_REGISTRY_DISCOVERY_RETRY"] = "0"
+    with state_servers.serving(state_servers.StateServer()) as proxy:
+        for login, expected in (("me:\u20ac%0A", "would not connect"), ("me:hunter2/", "HTTPS_PROXY")):
+            user.environment["HTTPS_PROXY"] = proxy.url.replace("//", f"//{login}@")
+            with pytest.raises(HeadwayError, match=expected) as failure:
+                init(source=ProviderSource.parse("registry.invalid/acme/thing"))
+            assert "hunter2" not in str(failure.value)
+    assert [headers["proxy-authorization"] for *_, headers in proxy.requests] == ["Basic bWU64oKsCg=="]
+
+
 # Tokens
 
 
@@ -317,7 +329,7 @@ def test_a_token_stays_with_its_own_host(user, home, registry, elsewhere, init, 
     assert {token for _, token in elsewhere.requests} == {None}
 
 
-@pytest.mark.parametrize("token", ["hunter2", "hunter2\nX-Other: header", "hunter2é"])
+@pytest.mark.parametrize("token", ["hunter2", "hunter2\nX-Other: header", "hunter2\u20ac", "hunter2\udcff"])
 def test_a_bad_token_is_not_shown(user, registry, init, token):
     registry.token = "another"
     user.environment[f"TF_TOKEN_{registry.host}"] = token

@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 import tarfile
+from base64 import b64decode
 from pathlib import Path
 
 import boto3
@@ -25,7 +26,7 @@ def module(name):
 def calls(*sources):
     """Each is a source, or a source and a version."""
     blocks = (
-        f"source = {json.dumps(each)}"
+        f"source = {json.dumps(each, ensure_ascii=False)}"
         if isinstance(each, str)
         else 'source = "{}"\nversion = "{}"'.format(*each)
         for each in sources
@@ -177,6 +178,10 @@ def test_submodules_come_too_even_inside_a_git_hook(user, home, repository):
         ("git::file:///none;touch {mark}", "git clone failed"),
         ("github.com/acme/net?sshkey=hunter2!", "Base64"),
         ("git::https://me:hunter2@127.0.0.1/net.git?token=hunter2", "git clone failed"),
+        ("git::https://me:a hunter2@127.0.0.1/net.git", "git clone failed"),
+        ("github.com/acme/net?ref=v1%0A--orphan", '"ref" must name'),
+        ("github.com/acme/net\r\nHost: x", "not a registry address"),
+        ("github.com/acme/net?ref='\"\u20ac", "git checkout failed"),
         ("github.com/acme/net//a/../../x", "leads outside the package"),
         ("github.com/acme/net//c", 'no folder named "c"'),
         ("github.com/acme/net//*", "more than one folder"),
@@ -229,6 +234,12 @@ def test_a_login_from_netrc_is_not_sent_across_a_redirect(user, home, registry, 
         [("/a.zip", "Basic bWU6aHVudGVyMg==")],
         [("/a.zip", None)],
     )
+
+
+def test_a_login_in_the_address_arrives_to_the_byte(user, registry):
+    registry.pages["/%E2%82%AC.zip"] = Answer(zipped(PACKAGE))
+    assert get(user, f"https://m%0D%0Ae:\u20ac%ff@{registry.host}/\u20ac.zip") == ["top"]
+    assert b64decode(registry.requests[0][1].removeprefix("Basic ")) == b"m\r\ne:\xe2\x82\xac\xff"
 
 
 @pytest.mark.parametrize(

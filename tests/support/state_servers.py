@@ -94,7 +94,7 @@ def serving(service: Service) -> Iterator[Service]:
             pass
 
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
-        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = do_LOCK = do_UNLOCK = serve
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = do_LOCK = do_UNLOCK = do_CONNECT = serve
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         service.url = f"http://127.0.0.1:{server.server_port}"

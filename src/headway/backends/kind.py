@@ -54,6 +54,8 @@ class Kind(Struct, frozen=True, kw_only=True):
     refused: Sequence[str] = ()
     """Those that we do not honour."""
     has_workspaces: bool = True
+    variables: tuple[str, ...] = ()
+    """How the names of the environment variables that it reads begin."""
 
 
 def misconfigured(kind: str, detail: str) -> HeadwayError:

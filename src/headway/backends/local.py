@@ -115,6 +115,6 @@ def _bytes_of(path: Path) -> bytes:
 
 
 def _is_json(data: bytes) -> bool:
-    with suppress(msgspec.DecodeError):
+    with suppress(msgspec.DecodeError, RecursionError):
         return bool(msgspec.json.decode(data, type=msgspec.Raw))
     return False

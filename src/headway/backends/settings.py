@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from headway.addresses import quote
-from headway.backends.kind import Machine, Settings, Site
+from headway.backends.kind import Machine, Settings, Site, misconfigured
 from headway.backends.kinds import find_kind
 from headway.diagnostics import Range, did_you_mean, error, unsupported
 from headway.values import Map, Null, Object, ObjectType, Type, Value
@@ -18,7 +18,11 @@ class BackendSettings(Struct, frozen=True):
     values: Settings = {}
 
     def connect(self, machine: Machine) -> Site:
-        return find_kind(self.type).connect(self.values, machine)
+        kind = find_kind(self.type)
+        for name, text in machine.environment.items():
+            if name.startswith(kind.variables) and text.encode(errors="ignore").decode() != text:
+                raise misconfigured(self.type, f"The environment variable {name} is not UTF-8 text.")
+        return kind.connect(self.values, machine)
 
     def __repr__(self) -> str:
         return f"BackendSettings({self.type!r})"  # Its values may be credentials.

@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-from headway.functions.builtin import Refusal, Takes, builtin
+from headway.functions.builtin import Refusal, Takes, builtin, check_size
 from headway.functions.graphemes import cut, graphemes
 from headway.functions.json import to_json
 from headway.hcl.structure import CallError
@@ -183,9 +183,9 @@ def _format(template: str, values: Sequence[Value]) -> str:
     parts, needed = _parse(template)
     if needed != len(values):
         raise Refusal("the verbs do not match the values", None, f"they use {needed}, not {len(values)}")
-    return "".join(
-        [part if isinstance(part, str) else _apply(part, values[part.argument - 1]) for part in parts]
-    )
+    texts = [part if isinstance(part, str) else _apply(part, values[part.argument - 1]) for part in parts]
+    check_size(sum(map(len, texts)))
+    return "".join(texts)
 
 
 _VALUE = Takes(null=True, unknown=True, untyped=True)

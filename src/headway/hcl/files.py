@@ -19,7 +19,9 @@ def read_source(path: Path, name: str) -> Source:
             data = file.read(MAX_FILE_SIZE + 1)
         if len(data) > MAX_FILE_SIZE:
             raise error("File too large", f"{name} is larger than the limit of {MAX_FILE_SIZE >> 20} MiB.")
-        return Source(name.encode(errors="replace").decode(), data.decode("utf-8-sig"))
+        # Two names that are not UTF-8 must stay apart, or a saved plan would lose one of the files.
+        shown = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return Source(shown, data.decode("utf-8-sig"))
     except OSError as failure:
         raise error("Cannot read file", f"{name} cannot be read: {failure.strerror}.") from None
     except UnicodeDecodeError as failure:

@@ -173,6 +173,9 @@ class Lexer:
             return conflict
         if self._text.startswith("/*", at):
             return error("Unclosed comment", "This comment has no closing */.", self._locate(at, at + 2))
+        if padded := re.compile(r"(<<-?[\w-]+)([ \t]+)\r?$", re.MULTILINE).match(self._text, at):
+            detail = f"There is a space or a tab after {padded[1]}, where the line must end. Remove it."
+            return error("Invalid heredoc", detail, self._locate(at, padded.end(2)))
         if self._text.startswith("<<", at):
             detail = "A heredoc starts with << or <<-, a name, and then at once the end of the line."
             return error("Invalid heredoc", detail, self._locate(at, at + 2))

@@ -113,7 +113,7 @@ class _Parser:
 
     def _deeper(self, depth: int) -> int:
         if depth > _MAX_DEPTH:
-            raise self._expected("less nesting")
+            raise self._expected(f"at most {_MAX_DEPTH} levels of nesting")
         return depth + 1
 
     def _text(self, wanted: str) -> str:

@@ -1,10 +1,11 @@
-"""Addresses: the options in them, and what messages may show of them."""
+"""Addresses: the options and logins in them, and what messages may show of them."""
 
 import re
+from binascii import b2a_base64
 from urllib.parse import unquote_plus
 
-# A password with an unescaped slash in it makes a malformed address, but is still a password.
-_USER = re.compile(r"(?<=://)(?:[^/?\s]*|[^/?@:\s]*:(?![0-9]+/)[^@\s]*)@")
+# A password with a bare slash or blank in it makes a malformed address, but is still a password.
+_USER = re.compile(r"(?<=://)(?:[^/?\s]*|[^/?@:\s]*:(?![0-9]+/)[^@\n]*)@")
 
 
 def without_users(text: str) -> str:
@@ -15,6 +16,11 @@ def without_users(text: str) -> str:
 def shown(url: str) -> str:
     """The query goes too: it may hold a signature or a key."""
     return without_users(url).partition("?")[0]
+
+
+def basic_login(login: bytes) -> str:
+    """The Authorization header for `USER:PASSWORD`."""
+    return f"Basic {b2a_base64(login, newline=False).decode()}"
 
 
 def take_options(url: str, *names: str) -> tuple[str, dict[str, str]]:

@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 
 import pytest
 
@@ -18,13 +19,32 @@ def test_the_journal_stays_on_this_machine_without_a_warning(place):
 
 def test_requests_follow_the_settings_and_the_environment(place):
     machine = place.machine(TF_HTTP_USERNAME="ci", TF_HTTP_PASSWORD="é", TF_HTTP_UPDATE_METHOD="PUT")
-    store = place.store(machine, address=f"{place.service.url}/s?token=a%26b", headers={"X-Team": "red"})
+    store = place.store(machine, address=f"{place.service.url}/s?token=a%26b%ff&x", headers={"X-Team": "red"})
     with store.lock("apply"):
         store.write(state_with("a"))
         lock_id = json.loads(place.service.lock)["ID"]
     [(path, headers)] = [request[1:] for request in place.service.requests if request[0] == "PUT"]
-    assert path == f"/s?ID={lock_id}&token=a%26b" and "token" not in store.location
+    assert path == f"/s?ID={lock_id}&token=a%26b%ff&x" and "token" not in store.location
     assert (headers["authorization"], headers["x-team"]) == ("Basic Y2k6w6k=", "red")
+
+
+@pytest.mark.parametrize(
+    ("user", "settings", "login"),
+    [
+        ("", {"username": "a\r\nX: 1", "password": '"\u20ac'}, 'a\r\nX: 1:"\u20ac'.encode()),
+        ("a%0A:%ff@", {}, b"a\n:\xff"),
+    ],
+)
+def test_any_login_arrives_as_it_was_given(place, user, settings, login):
+    place.store(address=place.service.url.replace("//", f"//{user}"), **settings).read()
+    assert place.service.requests[-1][2]["authorization"] == f"Basic {b64encode(login).decode()}"
+
+
+def test_a_redirect_to_a_malformed_address_is_explained(place):
+    place.service.redirects["/state"] = 302, "http://[hunter2"
+    with pytest.raises(HeadwayError, match="redirects to, is malformed") as failure:
+        place.store().read()
+    assert "hunter2" not in str(failure.value)
 
 
 def test_a_server_that_checks_no_lock_and_lays_the_state_out_anew_is_still_fenced(place):
@@ -60,6 +80,8 @@ def test_a_server_that_cannot_be_reached_is_named_without_credentials(place):
         ({"address": None}, "needs an address"),
         ({"address": "file:///hunter2"}, "http or https"),
         ({"lock_address": "http://127.0.0.1/hunter2 x"}, "lock_address"),
+        ({"address": "http://a..b/hunter2"}, "http or https"),
+        ({"headers": {"X": "hunter2\u20ac"}}, "one line of ASCII"),
         ({"lock_method": "GET / HTTP/1.1\r\n"}, "name of a method"),
         ({"headers": {"X": "hunter2\r\nY: 1"}}, "one line"),
         ({"headers": {"Content-MD5": "1"}}, "set by the backend"),

@@ -7,7 +7,7 @@ pytestmark = places("pg")
 
 
 def test_names_stay_text(place):
-    odd = {"schema_name": 'a"; DROP TABLE x; --%s {0}', "table_name": "t'$1" + "é" * 25}
+    odd = {"schema_name": 'a"; DROP TABLE x; --%s {0}', "table_name": "t'$1\r\n\\" + "\u20ac" * 25}
     with (store := place.store(**odd)).lock("apply"):
         store.write(state_with("a"), continuing=True)
         store.append(made("b"))
@@ -51,7 +51,9 @@ def test_tls_is_required_unless_the_settings_say_otherwise(place):
         place.store(conn_str=place.settings["conn_str"].partition("?")[0]).read()
 
 
-@pytest.mark.parametrize("password", ["hunter2", "a@hunter2", "a/hunter2", "hunter2%zz", "a hunter2"])
+@pytest.mark.parametrize(
+    "password", ["hunter2", "a@hunter2", "a/hunter2", "hunter2%zz", "hunter2%ff", "a hunter2"]
+)
 def test_a_password_is_in_no_message_and_no_location(place, password):
     url = place.server.url("missing", f"postgres:{password}")
     with pytest.raises(HeadwayError) as failure:

@@ -41,6 +41,22 @@ def test_the_journal_and_the_lock_are_protected_like_the_state(place):
 
 
 @places("s3-lockfile")
+def test_a_key_and_tags_stay_text(place):
+    odd = {"key": 'a b\r"\u20ac?%41#', "state_tags": {"a": "b\r\nX: \u20ac&"}}
+    place.store(key=odd["key"]).write(state_with("a"))
+    assert place.keys() == [odd["key"]]
+    with pytest.raises(HeadwayError, match="InvalidTag"):
+        place.store(state_tags=odd["state_tags"]).write(state_with("a"))
+    assert writes(place)["app.journal"]["x-amz-tagging"] == "a=b%0D%0AX%3A+%E2%82%AC%26"
+
+
+@places("s3-lockfile")
+def test_a_token_with_the_end_of_its_line_is_named_and_not_taken_for_an_outage(place):
+    with pytest.raises(HeadwayError, match="AWS_SESSION_TOKEN has a character"):
+        place.site(place.machine(AWS_SESSION_TOKEN="hunter2\n"))
+
+
+@places("s3-lockfile")
 def test_a_customers_key_goes_with_reads_too(place):
     key = b64encode(bytes(range(32))).decode()
     place.store(encrypt=True, sse_customer_key=key).write(state_with("a"))
@@ -140,7 +156,10 @@ def test_a_profile_in_the_block_wins_over_keys_in_the_environment(place):
         ({"region": "a/b"}, "region"),
         ({"profile": "missing"}, "could not be found"),
         ({"access_key": "hunter2"}, "go together"),
-        ({"access_key": "a", "secret_key": "b", "token": "hunter2\nx"}, "s3://states"),
+        ({"access_key": "a", "secret_key": "b", "token": "hunter2\nx"}, "token has a character"),
+        ({"access_key": "hunter2\u20ac", "secret_key": "b"}, "access_key has a character"),
+        ({"acl": "private\r\nX: 1"}, "acl has a character"),
+        ({"kms_key_id": "\u20ac"}, "kms_key_id has a character"),
         ({"sse_customer_key": "hunter2"}, "256 bits"),
         ({"forbidden_account_ids": ["123456789012"]}, "rules out"),
         ({"assume_role": {"role_arn": ROLE, "duration": "soon"}}, "1h30m"),

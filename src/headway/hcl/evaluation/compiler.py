@@ -139,7 +139,7 @@ class _Compiler:
         return templates.template([(self.compile(part), part.range) for part in node.parts])
 
     def repetition(self, node: nodes.Repetition) -> Run:
-        return templates.repetition(self.loop(node.loop))
+        return templates.repetition(self.loop(node.loop), node.range)
 
 
 _RULES: dict[type[Node], Callable[[_Compiler, Any], Run]] = {

@@ -41,15 +41,14 @@ def template(parts: Sequence[tuple[Run, Range]]) -> Run:
         if prefix is not None:
             return mark(Unknown(STRING, not_null=True, prefix=safe_prefix(prefix[:_LONGEST_PREFIX])), marks)
         if sum(map(len, texts)) > MAX_TEXT:
-            detail = f"The result would be longer than the limit of {MAX_TEXT:,} characters."
-            raise fail("String too long", detail, parts[0][1].to(parts[-1][1]))
+            raise _too_long(parts[0][1].to(parts[-1][1]))
         text = normalize("NFC", "".join(texts))
         return mark(text, marks) if marks else text
 
     return run
 
 
-def repetition(loop: Run) -> Run:
+def repetition(loop: Run, range: Range) -> Run:
     """The loop gives a string for each round, which may be marked or unknown."""
 
     def run(scope: Scope, frame: Frame) -> Value:
@@ -58,7 +57,14 @@ def repetition(loop: Run) -> Run:
             return Unknown(STRING)
         unmarked = [unmark(each) for each in rounds.items]
         texts = [text for text, _ in unmarked if isinstance(text, str)]
+        if sum(map(len, texts)) > MAX_TEXT:
+            raise _too_long(range)
         joined = "".join(texts) if len(texts) == len(unmarked) else Unknown(STRING)
         return mark(joined, marks.union(*(own for _, own in unmarked)))
 
     return run
+
+
+def _too_long(range: Range) -> Failure:
+    detail = f"The result would be longer than the limit of {MAX_TEXT:,} characters."
+    return fail("String too long", detail, range)

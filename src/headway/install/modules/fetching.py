@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from html.parser import HTMLParser
 from pathlib import Path
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, unquote, unquote_to_bytes, urlsplit
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ from headway.install.modules.registry import follow
 from headway.install.modules.sources import RemoteModule
 from headway.install.online import Online
 from headway.install.placing import scratch_folder
-from headway.install.urls import shown, take_options
+from headway.install.urls import basic_login, shown, take_options
 
 _TARS = ("tar", "tar.gz", "tgz", "tar.bz2", "tbz2", "tar.xz", "txz")
 _UNPACKERS = {"zip": unzip} | dict.fromkeys(_TARS, untar)
@@ -93,22 +93,19 @@ class Fetcher(Struct, frozen=True):
 
     def _login(self, url: str) -> str:
         """The Authorization header: from the address itself, or else from the user's .netrc."""
-        from base64 import b64encode
-
-        parts, login = _parts(url), ""
+        parts = _parts(url)
         if parts.username:
-            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-        else:
-            file = self.environment.get("NETRC") or home(self.environment) / ".netrc"
-            try:
-                with suppress(FileNotFoundError):
-                    # The `default` entry is left out: it would go to any host that a module names.
-                    hosts = netrc.netrc(file).hosts
-                    if found := hosts.get(parts.netloc) or hosts.get(parts.hostname or ""):
-                        login = f"{found[0]}:{found[2]}"
-            except (netrc.NetrcParseError, UnicodeError):
-                raise error("Invalid .netrc", f"{file} cannot be read as a list of logins.") from None
-        return login and f"Basic {b64encode(login.encode()).decode()}"
+            return basic_login(unquote_to_bytes(f"{parts.username}:{parts.password or ''}"))
+        file = self.environment.get("NETRC") or home(self.environment) / ".netrc"
+        try:
+            # The `default` entry is left out: it would go to any host that a module names.
+            hosts = netrc.netrc(file).hosts
+        except FileNotFoundError:
+            return ""
+        except (netrc.NetrcParseError, UnicodeError):
+            raise error("Invalid .netrc", f"{file} cannot be read as a list of logins.") from None
+        found = hosts.get(parts.netloc) or hosts.get(parts.hostname or "")
+        return basic_login(f"{found[0]}:{found[2]}".encode()) if found else ""
 
     @contextmanager
     def _announcing(self, url: str) -> Iterator[None]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec import Struct, json, to_builtins
+from msgspec import DecodeError, Struct, json, to_builtins
 
 from headway.install.drafts import explaining
 from headway.install.modules.sources import ModuleSource, RegistryModule
@@ -33,7 +33,7 @@ class Manifest:
         self._path = data_directory(directory, environment) / "modules" / "modules.json"
         try:
             found = json.decode(self._path.read_bytes(), type=_File).modules or []
-        except (OSError, ValueError):
+        except (OSError, DecodeError, UnicodeError):
             found = []
         self.records = {record.key: record for record in found if record.key}
 

@@ -74,7 +74,7 @@ class Credentials:
                 why = done.stderr.decode(errors="replace").strip()
             except OSError as fault:
                 why = f"{fault.strerror}."
-            except ValueError:
+            except (msgspec.DecodeError, ValueError):
                 why = 'Its answer is not a JSON object with a "token".'
             raise error("Credentials helper failed", f"{quote(name)} was asked about {host}. {why}")
         return ""

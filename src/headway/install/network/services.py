@@ -83,7 +83,7 @@ def _advice(host: str, token: str, redirected: bool) -> str:
 def decode(reply: Reply, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(reply.body, type=shape)
-    except (ValueError, RecursionError) as fault:
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as fault:
         raise error("Invalid answer from a registry", f"{shown(reply.url)}: {fault}.") from None
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 from urllib import request
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 import urllib3
 from msgspec import Struct
@@ -15,7 +15,7 @@ from urllib3 import exceptions
 
 from headway.diagnostics import HeadwayError, error
 from headway.events import DownloadAdvanced, DownloadEnded, DownloadStarted, Event, Listener
-from headway.install.urls import shown
+from headway.install.urls import basic_login, shown
 from headway.version import VERSION
 
 T = TypeVar("T")
@@ -213,8 +213,12 @@ class Web:
 def _open_pool(proxy: str, context: ssl.SSLContext) -> urllib3.PoolManager:
     if not proxy:
         return urllib3.PoolManager(maxsize=8, ssl_context=context)
-    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    headers = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
+    try:
+        address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    except ValueError:
+        detail = "HTTPS_PROXY or HTTP_PROXY is not a valid URL. Percent-encode its password."
+        raise error("Invalid proxy", detail) from None
+    headers = {"Proxy-Authorization": basic_login(unquote_to_bytes(address.auth))} if address.auth else None
     return urllib3.ProxyManager(
         address._replace(auth=None).url, maxsize=8, ssl_context=context, proxy_headers=headers
     )

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from headway.addresses import quote
-from headway.backends.backend import LockInfo, new_lock_info, read_lock_info
+from headway.backends.backend import LockInfo, new_lock_info, one_line, read_lock_info
 from headway.backends.kind import DEFAULT_WORKSPACE, Kind, Machine, Settings
 from headway.backends.kinds.http.client import RETRIES, TEXTS, Client
 from headway.backends.remote import Fenced, JournalDenied, Remote
@@ -62,7 +62,7 @@ class HttpBackend(Remote):
     def force_unlock(self, lock_id: str) -> None:
         if "unlock_address" not in self._client.urls:
             raise error("Failed to unlock the state", "This http backend has no unlock_address.")
-        self._release(replace(new_lock_info("", ""), id=lock_id))
+        self._release(replace(new_lock_info("", ""), id=one_line(lock_id)))
 
     def read_state(self) -> bytes:
         self._seen = self._fetch()
@@ -96,7 +96,7 @@ def _is_among(found: bytes, *known: bytes) -> bool:
     """A server may lay the JSON out anew. The serial would not do: a peer writes the same next one."""
     try:
         return found in known or any(loads(found) == loads(each) for each in known if each)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         return False
 
 
@@ -107,4 +107,5 @@ KIND = Kind(
     | {"headers": MapType(STRING), "skip_cert_verification": BOOL},
     only={"tofu": ["headers"]},
     has_workspaces=False,
+    variables=("TF_HTTP_",),
 )

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 from urllib import request
 from urllib.error import HTTPError, URLError
-from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import SplitResult, unquote_to_bytes, urlencode, urlsplit
 
 from headway.addresses import quote
 from headway.backends.backend import one_line
@@ -27,7 +27,7 @@ RETRIES = {"retry_max": "2", "retry_wait_min": "1", "retry_wait_max": "30"}
 _CERTIFICATES = ("client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem")
 TEXTS = (*_ADDRESSES, *_METHODS, *_CERTIFICATES, "username", "password")
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-_TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 class Client:
@@ -64,9 +64,8 @@ class Client:
         """`method` and `address` name settings. Gives a status of success, or one that is to be accepted."""
         url, method = self.urls[address], self._given.get(method, method)
         if query:
-            url = url._replace(
-                query=urlencode([*query.items(), *parse_qsl(url.query, keep_blank_values=True)])
-            )
+            # The address's own query stays to the byte, since it may be signed.
+            url = url._replace(query="&".join(filter(None, (urlencode(query), url.query))))
         retries, pause, longest = (int(self._given[name]) for name in RETRIES)
         for attempt in range(retries):
             try:
@@ -81,7 +80,7 @@ class Client:
         asking = request.Request(_bare(url).geturl(), body, self._headers(url, body), method=method)
         try:
             try:
-                answer = self._opener.open(asking, timeout=_TIMEOUT_SECONDS)
+                answer = self._opener.open(asking, timeout=TIMEOUT_SECONDS)
             except HTTPError as refusal:
                 answer = refusal
             with answer:
@@ -90,9 +89,14 @@ class Client:
             cause = fault.reason if isinstance(fault, URLError) else fault
             if isinstance(cause, ssl.SSLCertVerificationError):
                 raise error("Cannot trust the backend", f"{self.name}: {cause.verify_message}.") from None
+            if isinstance(cause, TimeoutError) and not cause.errno:
+                raise Unreachable(self.name, f"it was silent for {TIMEOUT_SECONDS} seconds.") from None
             # Other exceptions' texts may quote the URL, with its query.
             said = cause.strerror if isinstance(cause, OSError) else None
             raise Unreachable(self.name, f"{one_line(said or type(cause).__name__)}.") from None
+        except ValueError:
+            detail = f"{self.name}: the address of its proxy, or one that it redirects to, is malformed."
+            raise error("Cannot reach the backend", detail) from None
         if status in (200, 201, 204) or status in accept:
             return status, data
         raise self._refusal(method, status)
@@ -107,9 +111,11 @@ class Client:
     def _headers(self, url: SplitResult, body: bytes | None) -> dict[str, str]:
         headers = {"User-Agent": f"headway/{VERSION}"}
         if "username" in self._given:
-            headers["Authorization"] = _basic(self._given["username"], self._given.get("password", ""))
+            headers["Authorization"] = _basic(
+                f"{self._given['username']}:{self._given.get('password', '')}".encode()
+            )
         elif url.username:
-            headers["Authorization"] = _basic(unquote(url.username), unquote(url.password or ""))
+            headers["Authorization"] = _basic(unquote_to_bytes(f"{url.username}:{url.password or ''}"))
         if body is not None:
             digest = b64encode(md5(body, usedforsecurity=False).digest()).decode()
             headers |= {"Content-Type": "application/json", "Content-MD5": digest}
@@ -135,6 +141,7 @@ def _url(name: str, text: str) -> SplitResult:
         if (
             url.scheme in ("http", "https")
             and url.hostname
+            and url.hostname.encode("idna")
             and url.port != 0
             and re.fullmatch("[!-~]+", text)
         ):
@@ -148,8 +155,8 @@ def _bare(url: SplitResult) -> SplitResult:
     return url._replace(netloc=url.netloc.rpartition("@")[2])
 
 
-def _basic(username: str, password: str) -> str:
-    return f"Basic {b64encode(f'{username}:{password}'.encode()).decode()}"
+def _basic(login: bytes) -> str:
+    return f"Basic {b64encode(login).decode()}"
 
 
 def _check(given: Settings) -> None:
@@ -177,12 +184,14 @@ def _tls(given: Settings) -> ssl.SSLContext:
         if certificate:
             # Python reads a key only from a file.
             with TemporaryDirectory() as folder:
-                (pair := Path(folder, "pair.pem")).write_text(f"{certificate}\n{key}\n")
+                (pair := Path(folder, "pair.pem")).write_text(f"{certificate}\n{key}\n", "utf-8")
                 context.load_cert_chain(pair, password="")
     except (OSError, TypeError, ValueError):
         raise misconfigured(
             "http", "A certificate or the key is not valid PEM, or they do not match."
         ) from None
+    # Python 3.13 would refuse the certificates of many company authorities, which the peers accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if given.get("skip_cert_verification"):
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

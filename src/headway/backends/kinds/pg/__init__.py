@@ -15,4 +15,5 @@ KIND = Kind(
     settings=dict.fromkeys(("conn_str", "schema_name", "table_name", "index_name"), STRING)
     | dict.fromkeys(("skip_schema_creation", "skip_table_creation", "skip_index_creation"), BOOL),
     only={"tofu": ["table_name", "index_name"]},
+    variables=("PG",),
 )

@@ -124,7 +124,7 @@ def _parameters(text: str, environment: Mapping[str, str]) -> dict[str, str]:
         text = f"{found[1]}{found[2].replace('@', '%40')}{found[3]}"
     try:
         given = {name: str(value) for name, value in conninfo_to_dict(text).items()}
-    except psycopg.Error:
+    except (psycopg.Error, UnicodeError):
         given = None
     # A slash in a password would pass the rest of it off as the port and the database.
     if given is None or not re.fullmatch("[0-9,]*", given.get("port", "")) or "@" in given.get("dbname", ""):

@@ -53,4 +53,5 @@ KIND = Kind(
         "terraform": ["assume_role.source_identity", "endpoints.sso"],
     },
     refused=["endpoints.sso"],
+    variables=("AWS_",),
 )

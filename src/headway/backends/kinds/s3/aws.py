@@ -37,6 +37,13 @@ _SECRET_VARIABLES = (
     "AWS_SESSION_TOKEN",
     "AWS_SSE_CUSTOMER_KEY",
 )
+_IN_HEADERS = {
+    "acl": (),
+    "kms_key_id": (),
+    "access_key": ("AWS_ACCESS_KEY_ID",),
+    "token": ("AWS_SESSION_TOKEN",),
+}
+"""These are sent as they are. The library would take a bad one for an outage, and quote it."""
 _PASSING = (
     "SlowDown",
     "RequestTimeout",
@@ -67,6 +74,10 @@ class Aws:
         secrets = [settings.get(key) for key in ("access_key", "secret_key", "token", "sse_customer_key")]
         secrets += [settings.get("assume_role_with_web_identity", {}).get("web_identity_token")]
         self._secrets = [*secrets, *map(machine.environment.get, _SECRET_VARIABLES)]
+        for setting, variables in _IN_HEADERS.items():
+            if not re.fullmatch("[ -~]*", self.setting(setting, *variables) or ""):
+                place = setting if setting in self._settings else variables[0]
+                raise misconfigured("s3", f"{place} has a character that no HTTP header can hold.")
         with self._explaining("Signing in"):
             self._session = self._sign_in()
         self._check_account()
@@ -176,7 +187,7 @@ class Aws:
         file = role.get("web_identity_token_file") or environment.get("AWS_WEB_IDENTITY_TOKEN_FILE")
         token = role.get("web_identity_token") or environment.get("AWS_WEB_IDENTITY_TOKEN")
         try:
-            return str(token or Path(self._path(file or "")).read_text().strip())
+            return str(token or Path(self._path(file or "")).read_text("utf-8-sig").strip())
         except (OSError, ValueError):
             raise misconfigured(
                 "s3", "There is no web_identity_token, and no file of it that can be read."
