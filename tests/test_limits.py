@@ -3,9 +3,15 @@
 import gzip
 import os
 import resource
+import shlex
+import socket
+import sys
+import tarfile
 from base64 import b64encode
 
 import pytest
+
+from tests.support.state_servers import Service, serving
 
 MEMORY, CPU_SECONDS = 1500 << 20, 20
 
@@ -42,10 +48,16 @@ SYNTAX = {
     "blocks.tf": ("a {\n" * 50_000, "at most 100 levels"),
     "json.tf.json": (DEEP, "at most 100 levels"),
     "number.tf": (output("1e999999999"), "1e4000"),
+    "tiny.tf": (output("1e-999999999"), "1e4000"),
 }
 CALLS = {
     'templatefile("template", {})': "more than 32 deep",
     'indent(1e10, "a\\nb")': "268,435,456 characters",
+    'join(format("%999999s", ""), range(999))': "268,435,456 characters",
+    'replace(format("%999999s", ""), " ", format("%999999s", ""))': "268,435,456 characters",
+    'format(join("", [for _ in range(999) : "%[1]s"]), format("%999999s", ""))': "268,435,456 characters",
+    '[for a in [format("%999999s", "")] : "%{for _ in range(999)}${a}%{endfor}"]': "268,435,456",
+    'parseint(format("%09999d", 1), 10)': "4000 digits",
     'file("/dev/zero")': "268,435,456 bytes",
     'base64gunzip(file("gzip"))': "268,435,456 characters",
     'format("%9999999999d", 1)': "1,000,000",
@@ -54,6 +66,7 @@ CALLS = {
     'yamldecode(file("yaml"))': "5,000,000",
     f'fileset(".", "{"{a,b}" * 40}")': "10,000",
     "1e3000 * 1e3000": "too large",
+    "1e-3000 * 1e-3000": "too small",
 }
 RUNS = {
     "computed value": (chain(2000, "1", "[@]"), "nested too deeply"),
@@ -70,18 +83,19 @@ RUNS = {
     "module that calls itself": ('module "m" { source = "./" }', "without end"),
     "depth of modules": (modules(70, 1), "64 deep"),
     "number of modules": (modules(30, 2), "20,000 module calls"),
+    "CLI configuration": ({"main.tf": "", "tfrc": "a = " + DEEP}, "at most 50 levels"),
     "bcrypt": (output('bcrypt("a", 31)'), "20"),
     "doubling string": (chain(60, '"x"', '"${@}${@}"'), "268,435,456 characters"),
     "doubling list": (chain(60, "[1]", "concat(@, @)"), "5,000,000 elements"),
 }
 
 
-def refusal(work, command):
+def refusal(work, command, **options):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
-    with work.start(command, preexec_fn=cap) as process:
+    with work.start(command, preexec_fn=cap, **options) as process:
         said, _ = process.communicate()
     assert process.returncode == 1 and len(said) < 9000, said[:9000]
     assert not any(words in said for words in ("Internal error", "Traceback", "Out of memory")), said
@@ -92,6 +106,7 @@ def refusal(work, command):
 def test_a_configuration_past_a_limit_is_refused(work, name):
     files, words = RUNS[name]
     work.write(files, init=False)
+    work.environment["TF_CLI_CONFIG_FILE"] = "tfrc" if "tfrc" in files else os.devnull
     assert words in refusal(work, "apply -auto-approve")
 
 
@@ -125,6 +140,53 @@ def test_a_result_past_a_limit_is_refused(work):
     said = refusal(work, "apply -auto-approve")
     for line, words in enumerate(CALLS.values(), 1):
         assert words in about(said, f"main.tf line {line}:")
+
+
+class Excessive(Service):
+    def answer(self, method, path, headers, body):
+        if path.startswith("/answer"):
+            return 200, {"Content-Encoding": "gzip"}, gzip.compress(bytes(1 << 20)) * 2000
+        if path.startswith("/circle"):
+            return 302, {"Location": path}, b""
+        (member := tarfile.TarInfo("huge")).size = 1 << 40
+        return 200, {}, member.tobuf()
+
+
+def test_a_download_past_a_limit_is_refused(work):
+    paths = {"answer": "larger than 64 MiB", "circle": "more than 10 times", "a.tar": "more than 8 GiB"}
+    with serving(Excessive()) as server:
+        calls = (f'module "m{at}" {{ source = "{server.url}/{path}" }}\n' for at, path in enumerate(paths))
+        work.write("".join(calls), init=False)
+        said = refusal(work, "get")
+    for line, words in enumerate(paths.values(), 1):
+        assert words in about(said, f"main.tf line {line}:")
+
+
+def impatient_refusal(work, module, limit, command):
+    """With a limit on waiting cut to a tenth of a second."""
+    program = f"import {module} as it, headway.cli; assert it.{limit}; it.{limit} = 0.1; headway.cli.run()"
+    return refusal(work, f"-c {shlex.quote(program)} {command}", cli=sys.executable)
+
+
+def test_a_provider_that_never_announces_itself_is_given_up(work):
+    files = {
+        "main.tf": 'resource "mute_thing" "a" {}',
+        "terraform-provider-mute": "#!/bin/sh\nexec sleep 600",
+        "tfrc": 'provider_installation { dev_overrides { "hashicorp/mute" = "." } }',
+    }
+    work.write(files, init=False)
+    (work.path / "terraform-provider-mute").chmod(0o755)
+    work.environment["TF_CLI_CONFIG_FILE"] = "tfrc"
+    said = impatient_refusal(work, "headway.providers.process", "HANDSHAKE_SECONDS", "validate")
+    assert "did not announce itself within 0.1 seconds" in said
+
+
+def test_a_silent_http_backend_is_given_up(work):
+    work.write('terraform {\nbackend "http" { retry_max = 0 }\n}', init=False)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        work.environment["TF_HTTP_ADDRESS"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        said = impatient_refusal(work, "headway.backends.kinds.http.client", "TIMEOUT_SECONDS", "init")
+    assert "silent for 0.1 seconds" in said
 
 
 def test_a_value_as_deep_as_a_file_may_be_is_applied_and_read_back(work):

@@ -1,7 +1,11 @@
 """Each of our readers, given a good file that has been damaged at random. It must read it or refuse it."""
 
+import re
+import zlib
 from contextlib import suppress
 from random import Random
+
+from msgspec.structs import replace
 
 from headway.addresses import parse_address
 from headway.diagnostics import HeadwayError, Source
@@ -9,6 +13,9 @@ from headway.hcl import constant, parse_file
 from headway.hcl.format import format_source
 from headway.protocol.packing import MisfitError, pack, unpack
 from headway.state.file import read_state, write_state
+from headway.state.journal import Header, Result, Snapshot, frame, read_journal
+from headway.state.model import Doubt
+from headway.state.replay import adopt, digest_of, replay
 from headway.values import DYNAMIC, same, type_of
 from tests.support.language import evaluate, spell
 from tests.support.random_expressions import random_expression
@@ -27,6 +34,11 @@ _STATE = rb"""{"version": 4, "serial": 1, "lineage": "l", "terraform_version": "
 "schema_version": 1, "attributes": {"id": "i"}, "private": "eA==", "dependencies": ["t_t.o"],
 "sensitive_attributes": [[{"type": "get_attr", "value": "id"},
 {"type": "index", "value": {"value": 0, "type": "number"}}]]}]}]}"""
+_VALUE = re.compile(rb'(?<=:) ?(?:"(?:[^"\\]|\\.)*"|\w+|{[^{}]*}|\[[^][]*])')
+_VALUES = [
+    *b'null true -1 1.5 1e999 "" "a" "a.b" "data.a.b" [] [1] {} {"a":1}'.split(),
+    b"[" * 3000 + b"]" * 3000,
+]
 
 
 def damaged(random: Random, data: bytes) -> bytes:
@@ -78,6 +90,55 @@ def states(random: Random) -> None:
     assert write_state(read_state(written, "state")) == written
 
 
+def _journal(random: Random) -> list[bytes]:
+    """The frames of an apply on `_STATE`, or on a state that has since been replaced."""
+    [(address, stored)] = read_state(_STATE, "state").objects.items()
+    other = parse_address("module.m[1].t_t.n")
+    doubt = Doubt(other, "create", "token", "digest", "2026-01-01T00:00:00Z", "name=n")
+    steps = [
+        Result(doubts=[doubt]),
+        Result({other: stored}, settled=["token"]),
+        Result({replace(address, deposed="00000001"): stored}, [address]),
+        Snapshot(digest_of(_STATE), [doubt]),
+    ]
+    records = [Header("l", random.choice([0, 1])), *random.choices(steps, k=random.randint(0, 4))]
+    return [frame([record]) for record in records]
+
+
+def journals(random: Random) -> None:
+    """Damage may cost the last frames. It never changes one, nor drops one that a whole frame follows."""
+    frames = _journal(random)
+    data = damaged(random, b"".join(frames))
+    try:
+        journal = read_journal(data, "state")
+    except HeadwayError:
+        return
+    kept = journal.data.splitlines(keepends=True)
+    assert data.startswith(journal.data) and set(kept) <= set(frames), data
+    assert [frame([record]) for record in journal.records] == kept, data
+    assert not any(each in data[len(journal.data) :] for each in frames), data
+
+
+def journal_records(random: Random) -> None:
+    """With right checksums, as from an editor or another release. What is read can be replayed and stored."""
+    texts = [each[9:-1] for each in _journal(random)]
+    at = random.randrange(len(texts))
+    texts[at] = random.choice([damaged, _with_another_value])(random, texts[at])
+    try:
+        journal = read_journal(b"".join(b"%08x %b\n" % (zlib.crc32(each), each) for each in texts), "state")
+    except HeadwayError:
+        return
+    state = adopt(replay(read_state(_STATE, "state"), _STATE, journal))
+    assert read_state(write_state(state), "state").objects.keys() == state.objects.keys(), texts[at]
+    assert len(read_journal(frame(journal.records), "state").records) == len(journal.records), texts[at]
+
+
+def _with_another_value(random: Random, text: bytes) -> bytes:
+    """Most random damage is not JSON, and so never gets as far as the records."""
+    start, end = random.choice([each.span() for each in _VALUE.finditer(text)])
+    return text[:start] + random.choice(_VALUES) + text[end:]
+
+
 def packed_values(random: Random) -> None:
     try:
         value = evaluate(random_expression(random))
@@ -90,4 +151,13 @@ def packed_values(random: Random) -> None:
         unpack(damaged(random, data), type)
 
 
-READERS = (native_syntax, json_syntax, expressions, addresses, states, packed_values)
+READERS = (
+    native_syntax,
+    json_syntax,
+    expressions,
+    addresses,
+    states,
+    journals,
+    journal_records,
+    packed_values,
+)

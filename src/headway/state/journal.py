@@ -83,7 +83,7 @@ def read_journal(data: bytes, name: str) -> Journal:
         raise _unreadable(name, f"is damaged in line {whole + 1}, or is not a journal")
     try:
         records = [record for line in lines[:whole] for record in _records(line[9:], name)]
-    except (msgspec.DecodeError, ValueError, KeyError, TypeError):
+    except (msgspec.DecodeError, ValueError, KeyError, TypeError, RecursionError):
         raise _unreadable(name, "holds a record that cannot be read") from None
     if data and not (records and isinstance(records[0], Header)):
         raise _unreadable(name, "has no header")
