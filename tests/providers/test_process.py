@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -37,6 +38,11 @@ def script(directory, text):
     ("text", "cause"),
     [
         ("echo hunter2 >&2; exit 3", r"ended before announcing itself \(exit status 3\)"),
+        ("exec python-that-is-missing", "a program that it needs may be missing"),
+        (
+            f"echo hunter2 >&2; exec {shlex.quote(sys.executable)} -c 'import cloud_client'",
+            r"(?s)Traceback .* line 1, in <module>.*\nModuleNotFoundError: No module named 'cloud_client'$",
+        ),
         ("echo hunter2; sleep 60", "not a plugin's handshake"),
         ("echo '1|4|unix|s|netrpc|'; sleep 60", "speaks version 4 of the plugin protocol"),
         ("echo '1|5|unix|s|netrpc|'; sleep 60", "does not speak gRPC"),

@@ -1,4 +1,4 @@
-"""What may be shown of a dead provider's stderr: Go's panic trace, and none of the logs around it.
+"""What may be shown of a dead provider's stderr: the trace of its crash, and none of the logs around it.
 
 The logs hold secrets in clear, and other threads may go on writing them in the middle of the trace.
 """
@@ -17,8 +17,10 @@ _TRACE_LINE = re.compile(
     """,
     re.VERBOSE,
 )
+_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:  .*\n)+.*", re.MULTILINE)
 _MAX_LINES = 80
 _MAX_WIDTH = 500
+_COMMAND_NOT_FOUND = 127
 
 
 def panic_trace(stderr: str) -> str:
@@ -35,15 +37,22 @@ def panic_trace(stderr: str) -> str:
             in_stack = True
         elif _TRACE_LINE.fullmatch(line):
             kept.append(line)
-    if not in_stack:
-        return ""
-    return "\n".join(
-        re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "?", line[:_MAX_WIDTH]) for line in kept[:_MAX_LINES]
-    )
+    return _shown(kept[:_MAX_LINES]) if in_stack else ""
+
+
+def python_trace(stderr: str) -> str:
+    """The last traceback. Its message may quote anything, so use it only before the handshake."""
+    found = _TRACEBACK.findall(stderr)
+    return _shown(found[-1].split("\n")[-_MAX_LINES:]) if found else ""
+
+
+def _shown(lines: list[str]) -> str:
+    return "\n".join(re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "?", line[:_MAX_WIDTH]) for line in lines)
 
 
 def how_it_ended(status: int) -> str:
     if status >= 0:
-        return f"exit status {status}"
+        hint = "; a program that it needs may be missing" if status == _COMMAND_NOT_FOUND else ""
+        return f"exit status {status}{hint}"
     hint = "; the machine may have run out of memory" if -status == signal.SIGKILL else ""
     return f"signal {-status}{hint}"

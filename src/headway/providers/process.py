@@ -17,7 +17,7 @@ from headway.protocol.messages import VERSIONS
 from headway.protocol.process_group import ProcessGroup
 from headway.providers.host import Handshake
 from headway.providers.logs import ProviderLog, wanted_level
-from headway.providers.panic import how_it_ended, panic_trace
+from headway.providers.panic import how_it_ended, panic_trace, python_trace
 from headway.providers.stderr import Listener, StderrReader
 
 HANDSHAKE_SECONDS = 60
@@ -86,9 +86,8 @@ class PluginProcess:
                 raise self._failed_to_start(f"it did not announce itself within {HANDSHAKE_SECONDS} seconds")
             if not self._greeting:
                 await asyncio.to_thread(self.wait_for_end)
-                raise self._failed_to_start(
-                    f"it ended before announcing itself ({self._ending()})", self._trace()
-                )
+                trace = self._trace() or python_trace(self.stderr.tail())
+                raise self._failed_to_start(f"it ended before announcing itself ({self._ending()})", trace)
             return self._read_greeting(self._greeting.decode(errors="replace").strip())
         except HeadwayError:
             self.kill()
