@@ -20,13 +20,12 @@ if TYPE_CHECKING:
         Stopping,
         WaitingForLock,
     )
-    from headway.plans.file import load_plan, save_plan
     from headway.plans.model import Action, Change, Plan, PlanMode, Reason
     from headway.project import Applied, Project
     from headway.project.backend_setup import BackendOptions
     from headway.project.initializing import InitOptions
+    from headway.project.results import load_plan, save_plan, to_data
     from headway.values import is_known
-    from headway.values.json import to_data
 
 __all__ = [
     "Action",
@@ -69,13 +68,12 @@ _HOMES = {
         "Activity Event Failed Finished LongestChain ProvisionerOutput Started Status StatusChanged Stopping "
         "WaitingForLock"
     ),
-    "plans.file": "load_plan save_plan",
     "plans.model": "Action Change Plan PlanMode Reason",
     "project": "Applied Project",
     "project.backend_setup": "BackendOptions",
     "project.initializing": "InitOptions",
+    "project.results": "load_plan save_plan to_data",
     "values": "is_known",
-    "values.json": "to_data",
 }
 
 

@@ -45,7 +45,10 @@ def test_a_mistake_is_named(work, arguments, words):
 
 def test_generated_configuration_can_be_applied(work):
     work.write(IMPORT)
-    assert "# (config will be generated)" in work.run("plan -generate-config-out=new.tf")
+    assert "# (config will be generated)" in work.run("plan -generate-config-out=new.tf -out=saved")
+    shown = json.loads(work.run("show -json saved"))
+    assert "generated_config" in shown["resource_changes"][0]["change"]
+    assert "resources" not in shown["configuration"]["root_module"]
     assert "Resources: 1 imported, 0 added, 0 changed, 0 destroyed." in work.apply()
 
 

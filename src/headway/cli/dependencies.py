@@ -1,6 +1,5 @@
 """What `get` and the `providers` commands share."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,14 +10,13 @@ from headway.cli.variables import given_variables
 from headway.project.dependencies import Dependencies
 from headway.project.directory import WorkingDirectory
 from headway.values.versions import Version
-from headway.views.downloads import Downloads
 
 PLATFORM_FLAG = Flag("platform", "A platform to do it for, rather than this one. May be repeated.", "OS_ARCH")
 
 
 @contextmanager
 def open_dependencies(options: Options, terminal: Terminal) -> Iterator[Dependencies]:
-    with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
+    with terminal.show_downloads() as downloads:
         yield Dependencies(WorkingDirectory(options.directory, listener=downloads), given_variables(options))
 
 

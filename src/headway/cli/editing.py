@@ -4,22 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from headway.cli.flags import Flag, Options
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.terminal import Terminal
-from headway.cli.variables import given_variables
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS, given_variables
 from headway.events import Listener
 from headway.project.directory import WorkingDirectory
 from headway.project.state_edits import StateEdits
 from headway.project.state_file import DirectoryWithState
 
-LOCK_FLAGS = (
-    Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
-    Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
-)
 STATE_FLAG = Flag("state", "Use this file, rather than the directory's own state.", "FILE")
-VARIABLE_FLAGS = (
-    Flag("var", "Set a variable that the backend block uses. May be repeated.", "NAME=VALUE"),
-    Flag("var-file", "Set such variables from a file. May be repeated.", "FILE"),
-)
 IGNORE_REMOTE_VERSION = Flag(
     "ignore-remote-version", "Accepted for scripts: no backend here has a version of its own."
 )
@@ -27,7 +20,7 @@ EDIT_FLAGS = (
     *LOCK_FLAGS,
     STATE_FLAG,
     Flag("backup", 'Copy the state to this file first. "-" leaves out the timestamped copy.', "FILE"),
-    *VARIABLE_FLAGS,
+    *BACKEND_VARIABLE_FLAGS,
     IGNORE_REMOTE_VERSION,
 )
 DRY_RUN = Flag("dry-run", "Only say what would be done.")

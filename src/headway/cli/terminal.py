@@ -15,16 +15,18 @@ from headway.values.json import Data, dumps
 from headway.views.style import Style
 
 if TYPE_CHECKING:
+    from headway.views.downloads import Downloads
     from headway.views.progress import Progress
     from headway.views.stream import Stream
 
+_PROMPT = "  Enter a value: "
 _PRODUCTS = {"tofu": "OpenTofu", "terraform": "Terraform"}
 """Wrappers look for the peer's name, so we answer to the name of the link that we were run through."""
 
 
 class Terminal:
     def __init__(self, program: str) -> None:
-        color = sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        color = _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
         self.style = Style(color, _PRODUCTS.get(program, "headway"))
         self.compact_warnings = False
         self._lost: OSError | None = None
@@ -46,6 +48,11 @@ class Terminal:
 
             self._progress = Progress(write, self.style)
         return self._progress
+
+    def show_downloads(self) -> Downloads:
+        from headway.views.downloads import Downloads
+
+        return Downloads(self.say, self.style, _is_terminal(sys.stdout))
 
     def stream_json(self) -> Stream:
         """From now on, diagnostics are messages of this stream."""
@@ -106,28 +113,56 @@ class Terminal:
 
     @property
     def is_interactive(self) -> bool:
-        return sys.stdin is not None and sys.stdin.isatty()
+        return _is_terminal(sys.stdin)
+
+    def read(self, *, whole: bool) -> bytes:
+        """The rest of the input, or its next line. An input that is closed has simply ended."""
+        try:
+            return (
+                b""
+                if sys.stdin is None
+                else (sys.stdin.buffer.read if whole else sys.stdin.buffer.readline)()
+            )
+        except OSError as fault:
+            raise error("Cannot read the input", f"{fault.strerror}.") from None
+
+    def read_line(self) -> str:
+        """With its line end. It is empty once the input has ended."""
+        try:
+            return self.read(whole=False).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise error("Invalid character encoding", "The input is not UTF-8 text.") from None
 
     def ask(self, question: str, *, secret: bool = False) -> str:
         self.say(f"{question}\n\n")
-        try:
-            if secret:
-                from getpass import getpass
-
-                answer = getpass("  Enter a value: ", sys.stdout)
-            else:
-                self.say("  Enter a value: ")
-                answer = input()
-        except (EOFError, OSError):
-            raise error("No answer", "A question was asked, but the input has ended.") from None
+        if secret:
+            answer = _read_unseen()
+        else:
+            self.say(_PROMPT)
+            answer = self.read_line()
+        if not answer:
+            raise error("No answer", "A question was asked, but the input has ended.")
         self.say("\n")
-        return answer.rstrip("\r")
+        return answer.rstrip("\r\n")
+
+
+def _read_unseen() -> str:
+    from getpass import getpass
+
+    try:
+        return f"{getpass(_PROMPT, sys.stdout)}\n"
+    except (EOFError, OSError):
+        return ""
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def _can_redraw() -> bool:
     """A CI job may have a terminal, but it is read as a log. And logs would be written across a table."""
     given = os.environ.get
-    if sys.stdout is None or not sys.stdout.isatty() or not all(os.get_terminal_size(sys.stdout.fileno())):
+    if not _is_terminal(sys.stdout) or not all(os.get_terminal_size(sys.stdout.fileno())):
         return False
     logs = (given("TF_LOG") or given("TF_LOG_PROVIDER")) and not given("TF_LOG_PATH") and os.isatty(2)
     return not (given("TERM") == "dumb" or given("CI") or given("TF_IN_AUTOMATION") or logs)

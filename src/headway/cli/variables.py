@@ -7,6 +7,10 @@ VARIABLE_FLAGS = (
     Flag("var", "Set a variable. May be repeated.", "NAME=VALUE"),
     Flag("var-file", "Set variables from a file. May be repeated.", "FILE"),
 )
+BACKEND_VARIABLE_FLAGS = (
+    Flag("var", "Set a variable that the backend block uses. May be repeated.", "NAME=VALUE"),
+    Flag("var-file", "Set such variables from a file. May be repeated.", "FILE"),
+)
 
 
 def given_variables(options: Options) -> list[Assignment | VariableFile]:

@@ -1,6 +1,6 @@
 """What the commands that work on the backend itself share: `init`, `workspace` and `force-unlock`."""
 
-from headway.cli.flags import Flag, Options
+from headway.cli.flags import Options
 from headway.cli.terminal import Terminal
 from headway.cli.variables import given_variables
 from headway.events import Event, Listener, WaitingForLock
@@ -8,11 +8,6 @@ from headway.project.directory import WorkingDirectory
 from headway.project.workspaces import Workspaces
 from headway.views import words
 from headway.views.style import one_line
-
-LOCK_FLAGS = (
-    Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
-    Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
-)
 
 
 def open_locking(options: Options, terminal: Terminal, listener: Listener | None = None) -> WorkingDirectory:

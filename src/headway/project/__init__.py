@@ -1,4 +1,4 @@
-"""The library API. The command line uses nothing else."""
+"""The library API, and all else that the command line does in a working directory."""
 
 from headway.project.planning import Applied, GenerationFailed
 from headway.project.project import Project

@@ -9,8 +9,8 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from headway.addresses import BUILTIN_PROVIDER, ProviderSource, quote
-from headway.config.load import load_config
 from headway.config.model import Config
+from headway.config.suite.modules import provider_versions
 from headway.diagnostics import Diagnostic, HeadwayError, error
 from headway.engine.session import Session
 from headway.install.cli_config import Method
@@ -18,10 +18,11 @@ from headway.install.installed import Needs, requirements
 from headway.install.lock_file import read_lock_file
 from headway.install.locking import LockReport, lock_providers
 from headway.install.mirroring import MirrorReport, mirror_providers
-from headway.install.modules.installer import ModuleInstaller
 from headway.install.packages import PLATFORM
 from headway.project.backend import early_values
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
+from headway.project.modules import install_modules
+from headway.project.suite import Suite, load_suite
 from headway.schema.model import ProviderFunction, ProviderSchema
 
 Described: TypeAlias = dict[ProviderSource, tuple[ProviderSchema, Mapping[str, ProviderFunction]]]
@@ -29,6 +30,7 @@ Described: TypeAlias = dict[ProviderSource, tuple[ProviderSchema, Mapping[str, P
 
 class Requirements(Struct, frozen=True):
     config: Config
+    suite: Suite
     stored: Sequence[ProviderSource]
     """The providers of the objects in the state."""
     spelled: Mapping[ProviderSource, ProviderSource]
@@ -40,33 +42,21 @@ class Dependencies(Struct, frozen=True):
     variables: Variables = ()
     """For the modules whose source or version is computed."""
 
-    def get_modules(self, *, update: bool = False) -> Sequence[Diagnostic]:
+    def get_modules(self, test_directory: str, *, update: bool = False) -> Sequence[Diagnostic]:
         """Install the modules that are missing, or with `update` all of them. Returns warnings."""
-        path, environment = self.directory.path, self.directory.environment
-        installer = ModuleInstaller(path, environment, upgrade=update, listener=self.directory.listener)
-        variables, workspace = (
-            early_values(self.directory, self.variables),
-            self.directory.surroundings.workspace,
-        )
-        config = load_config(path, variables=variables, locate=installer, workspace=workspace)
-        installer.record(config)
-        return config.warnings
+        return install_modules(self.directory, self.variables, test_directory, upgrade=update).warnings
 
-    def requirements(self) -> Requirements:
-        config = self.directory.load_config(self.variables)
-        state = self.directory.open_store().read()
-        found = requirements(providers_needed(config, state), read_lock_file(self.directory.path))
-        return Requirements(
-            config, list(providers_needed(None, state)), {source: source for source, _ in found}
-        )
+    def requirements(self, test_directory: str) -> Requirements:
+        config, stored = self.directory.load_config(self.variables), self._stored()
+        suite = load_suite(self.directory, test_directory, early_values(self.directory, self.variables))
+        needs = stored | provider_versions([config, *suite.modules.values()])
+        return Requirements(config, suite, list(stored), self._spelled(needs))
 
     def schemas(self) -> Described:
         """The schema and the functions of each provider that the configuration or the state needs."""
-        required = self.requirements()
-        needs, spelled = (
-            dict.fromkeys(required.stored, ()) | dict(required.config.provider_versions),
-            required.spelled,
-        )
+        config = self.directory.load_config(self.variables)
+        needs = providers_needed(config, self.directory.open_store().read())
+        spelled = self._spelled(needs)
         with closing(Session()) as session:
 
             async def describe(_: object) -> Described:
@@ -123,12 +113,18 @@ class Dependencies(Struct, frozen=True):
             listener=self.directory.listener,
         )
 
+    def _stored(self) -> dict[ProviderSource, Sequence[str]]:
+        return dict(providers_needed(None, self.directory.open_store().read()))
+
+    def _spelled(self, needs: Needs) -> dict[ProviderSource, ProviderSource]:
+        return {source: source for source, _ in requirements(needs, read_lock_file(self.directory.path))}
+
     def _configured(self) -> Needs:
         """It needs no backend. But where no lock file says which peer's registry is in use, the state may."""
         config, stored = self.directory.load_config(self.variables), list[ProviderSource]()
         if not read_lock_file(self.directory.path).entries:
             with suppress(HeadwayError):
-                stored = list(providers_needed(None, self.directory.open_store().read()))
+                stored = list(self._stored())
         needs = config.provider_versions
         return {source: needs[source] for source in (*stored, *needs) if source in needs}
 

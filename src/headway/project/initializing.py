@@ -10,15 +10,13 @@ from headway.backends.kinds import SUPPORTED
 from headway.backends.record import read_record
 from headway.backends.selection import selected_workspace, store_at
 from headway.backends.settings import LOCAL
-from headway.config.load import load_config, load_root_module
-from headway.config.model import Config
+from headway.config.load import load_root_module
 from headway.config.suite.files import DEFAULT_DIRECTORY
-from headway.config.suite.modules import as_called
 from headway.install.installer import InitReport, install_providers
 from headway.project.backend import declared_backend, early_values, machine_of
 from headway.project.backend_setup import BackendOptions, BackendReport, set_up_backend
 from headway.project.directory import Variables, WorkingDirectory, providers_needed
-from headway.project.suite import load_suite
+from headway.project.modules import install_modules
 from headway.state.model import State
 
 
@@ -49,7 +47,13 @@ def initialize(directory: WorkingDirectory, options: InitOptions) -> Initialized
     else:
         module, variables = load_root_module(directory.path), early_values(directory, options.variables)
         backend = set_up_backend(directory, declared_backend(directory, module, variables), options.backend)
-    config = _install_modules(directory, options)
+    config = install_modules(
+        directory,
+        options.variables,
+        options.test_directory,
+        upgrade=options.upgrade,
+        download=options.get_modules,
+    )
     report = install_providers(
         directory.path,
         directory.to_install(providers_needed(config, _state(directory, backend))),
@@ -78,18 +82,3 @@ def _state(directory: WorkingDirectory, backend: BackendReport) -> State:
     found = store_at(backend.site, selected_workspace(machine), machine).inspect()
     found.state.objects.update((address, stray) for address, stray in found.strays.items() if stray)
     return found.state
-
-
-def _install_modules(directory: WorkingDirectory, options: InitOptions) -> Config:
-    from headway.install.modules.installed import installed_modules
-    from headway.install.modules.installer import ModuleInstaller
-
-    path, environment = directory.path, directory.environment
-    installer = ModuleInstaller(path, environment, upgrade=options.upgrade, listener=directory.listener)
-    variables, workspace = early_values(directory, options.variables), directory.surroundings.workspace
-    locate = installer if options.get_modules else installed_modules(path, environment)
-    config = load_config(path, variables=variables, locate=locate, workspace=workspace)
-    suite = load_suite(directory, options.test_directory, variables, locate=locate)
-    config = as_called(config, suite.files, suite.modules)
-    installer.record(config)
-    return replace(config, warnings=[*config.warnings, *suite.warnings])

@@ -51,7 +51,7 @@ class StateEdits:
         return _instances(selected)
 
     def only(self, address: str) -> State:
-        """A state that holds just this instance, for `Project.describe`."""
+        """A state that holds just this instance, for `describe`."""
         at, state = parse_instance(address), _existing(self.read())
         if at not in state.objects:
             raise _no_instance(state, at)

@@ -1,12 +1,24 @@
-"""A working directory for the commands that say where its state is: with `-state`, or with variables."""
+"""States that a command is told where to find: in a file, or in a backend whose block takes variables."""
 
+from functools import cached_property
 from pathlib import Path
 
 from headway.backends import Store
 from headway.backends.local import LocalBackend
+from headway.config.model import Config
+from headway.diagnostics import error
 from headway.events import Listener
-from headway.project.backend import early_values
+from headway.project.backend import early_values, open_store
 from headway.project.directory import Variables, WorkingDirectory
+from headway.state.file import read_state
+from headway.state.model import State
+
+
+def state_in(path: Path) -> State:
+    try:
+        return read_state(path.read_bytes(), str(path))
+    except OSError as fault:
+        raise error("Cannot read the file", f"{path}: {fault.strerror}.") from None
 
 
 class DirectoryWithState(WorkingDirectory):
@@ -22,8 +34,16 @@ class DirectoryWithState(WorkingDirectory):
     ) -> None:
         """`file` is the state, whatever the backend. Without it, `variables` serve the backend block."""
         super().__init__(path, listener=listener, lock=lock, lock_timeout=lock_timeout)
-        self._early = early_values(self, variables)
-        self._store = Store(LocalBackend(self.path / file), self.path) if file else None
+        self._file, self._given = file, variables
+
+    def load_config(self, given: Variables | None = None) -> Config:
+        return super().load_config(self._given if given is None else given)
 
     def open_store(self) -> Store:
-        return self._store or super().open_store()
+        return self._store
+
+    @cached_property
+    def _store(self) -> Store:
+        if self._file:
+            return Store(LocalBackend(self.path / self._file), self.path)
+        return open_store(self, None, early_values(self, self._given))

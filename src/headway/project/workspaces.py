@@ -17,7 +17,7 @@ from headway.config.load import load_root_module
 from headway.diagnostics import Diagnostic, did_you_mean, error, warning
 from headway.project.backend import declared_backend, early_values, machine_of
 from headway.project.directory import Variables, WorkingDirectory
-from headway.state.file import read_state
+from headway.project.state_file import state_in
 from headway.state.model import State
 
 _LISTED = 10
@@ -51,7 +51,7 @@ class Workspaces:
     def create(self, name: str, state_file: str | Path | None = None) -> None:
         """Create a workspace, empty or with a copy of a state, and select it."""
         self._check_free_to_select(name)
-        state = self._read(state_file) if state_file else State()
+        state = state_in(self._directory.path / state_file) if state_file else State()
         taken = error(f"Workspace {quote(name)} already exists", "Select it with `headway workspace select`.")
         if name in self.names():
             raise taken
@@ -104,9 +104,3 @@ class Workspaces:
         if (self._machine.environment.get("TF_WORKSPACE") or name) != check_workspace_name(name):
             detail = f"TF_WORKSPACE selects {quote(self.selected)}. Change or unset it."
             raise error("The workspace is selected by the environment", detail)
-
-    def _read(self, file: str | Path) -> State:
-        try:
-            return read_state((self._directory.path / file).read_bytes(), str(file))
-        except OSError as fault:
-            raise error("Cannot read the state", f"{file}: {fault.strerror}.") from None

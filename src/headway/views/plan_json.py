@@ -1,7 +1,10 @@
 """A plan for programs, as `show -json PLAN` prints it. Sensitive values are there, and flagged."""
 
+from msgspec.structs import replace
+
 from headway.addresses import Mode, ProviderSource, format_module
 from headway.config.load import load_snapshot
+from headway.config.model import Config
 from headway.diagnostics import error
 from headway.plans.model import Action, Change, OutputChange, Plan
 from headway.schema.model import BlockSchema, ProviderSchema, ResourceSchema
@@ -39,7 +42,7 @@ def _document(plan: Plan) -> dict[str, Data]:
         "resource_changes": list(map(_resource_change, plan.changes)),
         "output_changes": {name: _output_change(change) for name, change in sorted(plan.outputs.items())},
         "prior_state": state_data(prior, plan.schemas) if prior.objects or prior.outputs else None,
-        "configuration": configuration_data(load_snapshot(plan.files), _provider_schemas(plan)),
+        "configuration": configuration_data(_written_config(plan), _provider_schemas(plan)),
         "relevant_attributes": [
             {"resource": address.instance, "attribute": _steps(path)} for address, path in plan.relevant
         ],
@@ -54,6 +57,17 @@ def _document(plan: Plan) -> dict[str, Data]:
         "complete": not plan.partial,
         "errored": False,
     }
+
+
+def _written_config(plan: Plan) -> Config:
+    """Without the blocks that were generated, which are no part of the configuration yet."""
+    config = load_snapshot(plan.files)
+    generated = {c.address.resource for c in plan.changes if c.importing and c.importing.generated_config}
+    if not generated:
+        return config
+    module = config.root.module
+    resources = {name: block for name, block in module.resources.items() if name not in generated}
+    return config.with_root(replace(config.root, module=replace(module, resources=resources)))
 
 
 def _provider_schemas(plan: Plan) -> dict[ProviderSource, ProviderSchema]:

@@ -24,15 +24,14 @@ def render_recovery(recovery: Recovery, choice: Choice | None) -> str:
         if choice is Choice.ADOPT:
             parts.append("Adopted. Run plan to see what is left to do.\n")
         elif recovery.copy:
-            parts.append(
-                f"Discarded. A copy of the journal, which holds secrets in clear, is in {recovery.copy}.\n"
-            )
+            copy = one_line(str(recovery.copy))
+            parts.append(f"Discarded. A copy of the journal, which holds secrets in clear, is in {copy}.\n")
     elif recovery.findings:
         parts.append("The journal had results that the state's file lacked:\n")
         parts.append("".join(_line(finding, _REPLAYED) for finding in recovery.findings))
         parts.append("They are now in the state, where other tools see them too.\n")
     if dismissed := dict.fromkeys(doubt.address.instance for doubt in recovery.dismissed):
-        parts.append("".join(f"{address} is no longer in doubt.\n" for address in dismissed))
+        parts.append("".join(f"{one_line(address)} is no longer in doubt.\n" for address in dismissed))
     if not parts:
         parts.append("The state has every result.\n" if recovery.doubts else "Nothing to recover.\n")
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""The options and the output of `test`, and what `init` and `validate` do with test files."""
+"""The options and the output of `test`, and what other commands do with test files."""
 
 import json
 import subprocess
@@ -84,6 +84,19 @@ def test_init_installs_what_a_run_needs_so_that_a_peer_can_use_it_too(work, lab)
     assert "hashicorp/random" in work.run("init")
     for cli in (None, lab.tofu):
         assert "1 passed" in work.run("test", cli=cli)
+
+
+def test_get_and_providers_see_the_modules_of_runs(work, lab):
+    tests = f'run "a" {{\n  module {{ source = "{work.path}/remote" }}\n}}\nrun "b" {{}}\n'
+    files = {"main.tf": MAIN, "remote/main.tf": 'resource "random_pet" "p" {}', "checks/a.tftest.hcl": tests}
+    work.write(files, init=False)
+    work.run("get -test-directory=checks")
+    ours = work.run("providers -test-directory=checks")
+    assert (
+        "└── test.checks.a\n    └── run.a\n        └── provider[registry.opentofu.org/hashicorp/random]"
+        in ours
+    )
+    assert ours.strip() == work.run("providers -test-directory=checks", cli=lab.tofu).strip()
 
 
 def test_validate_checks_the_modules_of_runs_and_names_what_is_refused(work):

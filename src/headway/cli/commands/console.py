@@ -1,6 +1,5 @@
 """Try out expressions against the state."""
 
-import sys
 from collections.abc import Callable
 from importlib import import_module
 
@@ -33,7 +32,7 @@ def run(options: Options, terminal: Terminal) -> int:
         if terminal.is_interactive:
             _converse(inspection, terminal)
         else:
-            while _answer(_piped_line, inspection, terminal):
+            while _answer(lambda _: terminal.read_line(), inspection, terminal):
                 pass
     return 0
 
@@ -55,13 +54,6 @@ def _typed_line(prompt: str) -> str:
         return f"{input(prompt)}\n"
     except EOFError:
         return ""
-
-
-def _piped_line(_prompt: str) -> str:
-    try:
-        return sys.stdin.buffer.readline().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise error("Invalid character encoding", "The input is not UTF-8 text.") from None
 
 
 def _answer(read_line: Callable[[str], str], inspection: Inspection, terminal: Terminal) -> bool:

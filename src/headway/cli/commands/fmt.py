@@ -1,7 +1,6 @@
 """Lay out configuration files in the standard way."""
 
 import re
-import sys
 from collections.abc import Iterable
 
 from headway.cli.flags import Command, Flag, Options, invalid
@@ -20,7 +19,7 @@ def run(options: Options, terminal: Terminal) -> int:
     check, diff = options.flag("check"), options.flag("diff")
     listing, write = options.flag("list") and not piped, options.flag("write") and not piped and not check
     problems, changed = Diagnostics(), False
-    for each in _formatted(options, problems, piped, write):
+    for each in _piped(terminal, problems) if piped else _in_files(options, problems, write):
         changed |= each.changed
         if each.changed and listing:
             terminal.say(f"{one_line(each.name)}\n")
@@ -32,12 +31,14 @@ def run(options: Options, terminal: Terminal) -> int:
     return _FAILED if problems.failed else _UNFORMATTED if check and changed else 0
 
 
-def _formatted(options: Options, problems: Diagnostics, piped: bool, write: bool) -> Iterable[Formatted]:
-    if not piped:
-        targets, recursive = options.arguments or ["."], options.flag("recursive")
-        return format_files(options.directory, targets, problems, recursive=recursive, write=write)
+def _in_files(options: Options, problems: Diagnostics, write: bool) -> Iterable[Formatted]:
+    targets, recursive = options.arguments or ["."], options.flag("recursive")
+    return format_files(options.directory, targets, problems, recursive=recursive, write=write)
+
+
+def _piped(terminal: Terminal, problems: Diagnostics) -> Iterable[Formatted]:
     with problems.gathering():
-        return [format_bytes("<stdin>", sys.stdin.buffer.read() if sys.stdin else b"")]
+        return [format_bytes("<stdin>", terminal.read(whole=True))]
     return []
 
 

@@ -2,7 +2,7 @@
 
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
-from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.cli.workspaces import open_workspaces
 from headway.diagnostics import error
 
@@ -22,6 +22,6 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "Free the lock on the selected workspace's state. The error about the lock shows its ID.",
-    (Flag("force", "Do not ask."), *VARIABLE_FLAGS),
+    (Flag("force", "Do not ask."), *BACKEND_VARIABLE_FLAGS),
     ("LOCK_ID",),
 )

@@ -4,12 +4,11 @@ from headway.cli.flags import Command, Options
 from headway.cli.planning import RUN_FLAGS, asker, open_project
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
-from headway.views.progress import Progress
 
 
 def run(options: Options, terminal: Terminal) -> int:
     address, id = options.arguments
-    with Progress(terminal.say, terminal.style) as progress:
+    with terminal.show_progress() as progress:
         project = open_project(options, progress)
         project.import_object(address, id, variables=given_variables(options), ask=asker(options, terminal))
     terminal.say(
@@ -22,10 +21,7 @@ COMMAND = Command(
     run,
     "Find an existing object by its id, and store it at an address that the configuration declares. An "
     "import block does the same through a plan that can be reviewed.",
-    (
-        *VARIABLE_FLAGS,
-        *(flag for flag in RUN_FLAGS if flag.name in ("input", "lock", "lock-timeout", "parallelism")),
-    ),
+    (*VARIABLE_FLAGS, *RUN_FLAGS),
     ("ADDRESS", "ID"),
     refused=("config", "state", "state-out", "backup", "ignore-remote-version"),
 )

@@ -1,18 +1,16 @@
 """Set up the backend, and install what this directory needs."""
 
-import sys
-
 from headway.addresses import quote
 from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.planning import may_ask
 from headway.cli.suite import TEST_DIRECTORY, test_directory
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
-from headway.cli.workspaces import LOCK_FLAGS, open_locking
+from headway.cli.workspaces import open_locking
 from headway.project.backend_setup import BackendOptions
 from headway.project.initializing import Initialized, InitOptions
 from headway.project.project import project_in
-from headway.views.downloads import Downloads
 
 
 def run(options: Options, terminal: Terminal) -> int:
@@ -27,7 +25,7 @@ def run(options: Options, terminal: Terminal) -> int:
         variables=given_variables(options),
         test_directory=test_directory(options),
     )
-    with Downloads(terminal.say, terminal.style, sys.stdout is not None and sys.stdout.isatty()) as downloads:
+    with terminal.show_downloads() as downloads:
         report = project_in(open_locking(options, terminal, downloads)).init(chosen)
     _tell(report, terminal)
     return 0
@@ -35,11 +33,9 @@ def run(options: Options, terminal: Terminal) -> int:
 
 def _backend_options(options: Options, terminal: Terminal) -> BackendOptions:
     def confirm(question: str) -> bool:
-        while (answer := terminal.ask(f'{question}\n  Enter "yes" to copy it, or "no" to leave it.')) not in (
-            "yes",
-            "no",
-        ):
-            pass
+        answer = ""
+        while answer not in ("yes", "no"):
+            answer = terminal.ask(f'{question}\n  Enter "yes" to copy it, or "no" to leave it.')
         return answer == "yes"
 
     return BackendOptions(

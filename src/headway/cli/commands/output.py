@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from headway.addresses import quote
-from headway.cli.commands.show import state_in
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
 from headway.diagnostics import did_you_mean, error, warning
 from headway.project import Project
+from headway.project.state_file import state_in
 from headway.state.model import StoredOutput
 from headway.values import STRING, type_of
 from headway.values.convert import ConversionError, convert

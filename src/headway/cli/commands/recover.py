@@ -1,8 +1,10 @@
 """Bring the state up to date after an interrupted apply."""
 
-from headway.cli.editing import LOCK_FLAGS, STATE_FLAG, VARIABLE_FLAGS, opened
+from headway.cli.editing import STATE_FLAG, opened
 from headway.cli.flags import Command, Flag, Options, invalid
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.terminal import Terminal
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.diagnostics import error
 from headway.project.recovery import Choice, recover
 from headway.views.recovery import render_recovery
@@ -39,6 +41,6 @@ COMMAND = Command(
         ),
         *LOCK_FLAGS,
         STATE_FLAG,
-        *VARIABLE_FLAGS,
+        *BACKEND_VARIABLE_FLAGS,
     ),
 )

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from headway.cli.flags import Command, Flag, Options, invalid
 from headway.cli.terminal import Terminal
-from headway.diagnostics import error
 from headway.plans.file import is_plan_file, load_plan
-from headway.state.file import read_state
+from headway.project.directory import WorkingDirectory
+from headway.project.state_file import state_in
 from headway.state.model import State
 
 
@@ -34,7 +34,6 @@ def _show_plan(path: Path, options: Options, terminal: Terminal) -> None:
 
 
 def _show_state(given: State | None, options: Options, terminal: Terminal) -> None:
-    from headway.project.directory import WorkingDirectory
     from headway.project.inspecting import describe
     from headway.views.state_json import state_data
     from headway.views.state_text import render_state
@@ -44,13 +43,6 @@ def _show_state(given: State | None, options: Options, terminal: Terminal) -> No
         terminal.say_json(state_data(state, schemas))
     else:
         terminal.say(render_state(state, schemas, terminal.style))
-
-
-def state_in(path: Path) -> State:
-    try:
-        return read_state(path.read_bytes(), str(path))
-    except OSError as fault:
-        raise error("Cannot read the file", f"{path}: {fault.strerror}.") from None
 
 
 COMMAND = Command(

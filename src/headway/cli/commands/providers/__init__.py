@@ -2,6 +2,7 @@
 
 from headway.cli.dependencies import open_dependencies
 from headway.cli.flags import Command, Options
+from headway.cli.suite import TEST_DIRECTORY, test_directory
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS
 from headway.views.provider_tree import render_providers
@@ -9,8 +10,8 @@ from headway.views.provider_tree import render_providers
 
 def run(options: Options, terminal: Terminal) -> int:
     with open_dependencies(options, terminal) as dependencies:
-        required = dependencies.requirements()
-    terminal.say(render_providers(required.config, required.stored, required.spelled))
+        required = dependencies.requirements(test_directory(options))
+    terminal.say(render_providers(required))
     return 0
 
 
@@ -18,6 +19,5 @@ COMMAND = Command(
     run,
     "Show the tree of modules with the providers that each requires, and those that the state requires. "
     "See also `providers schema`, `providers lock` and `providers mirror`.",
-    VARIABLE_FLAGS,
-    refused=("test-directory",),
+    (TEST_DIRECTORY, *VARIABLE_FLAGS),
 )

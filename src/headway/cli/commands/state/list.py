@@ -1,8 +1,9 @@
 """List the instances in the state."""
 
-from headway.cli.editing import STATE_FLAG, VARIABLE_FLAGS, editing
+from headway.cli.editing import STATE_FLAG, editing
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.views.style import one_line
 
 
@@ -16,6 +17,6 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "List the instances in the state: all, or those of the given resources and modules.",
-    (Flag("id", "List only those whose id is this.", "ID"), STATE_FLAG, *VARIABLE_FLAGS),
+    (Flag("id", "List only those whose id is this.", "ID"), STATE_FLAG, *BACKEND_VARIABLE_FLAGS),
     ("[ADDRESS...]",),
 )

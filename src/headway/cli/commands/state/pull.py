@@ -1,8 +1,9 @@
 """Print the state's file."""
 
-from headway.cli.editing import VARIABLE_FLAGS, editing
+from headway.cli.editing import editing
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 
 
 def run(options: Options, terminal: Terminal) -> int:
@@ -14,5 +15,5 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "Print the state, wherever it is kept, with all that the journal adds. It holds secrets in clear.",
-    VARIABLE_FLAGS,
+    BACKEND_VARIABLE_FLAGS,
 )

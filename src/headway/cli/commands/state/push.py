@@ -1,17 +1,17 @@
 """Replace the state with a file."""
 
-import sys
-
-from headway.cli.editing import IGNORE_REMOTE_VERSION, LOCK_FLAGS, VARIABLE_FLAGS, editing
+from headway.cli.editing import IGNORE_REMOTE_VERSION, editing
 from headway.cli.flags import Command, Flag, Options
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.terminal import Terminal
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.diagnostics import error
 
 
 def run(options: Options, terminal: Terminal) -> int:
     [name] = options.arguments
     try:
-        data = sys.stdin.buffer.read() if name == "-" else (options.directory / name).read_bytes()
+        data = terminal.read(whole=True) if name == "-" else (options.directory / name).read_bytes()
     except OSError as fault:
         raise error("Cannot read the file", f"{name}: {fault.strerror}.") from None
     with editing(options, terminal) as edits:
@@ -26,7 +26,7 @@ COMMAND = Command(
     (
         Flag("force", "Do not check the lineage and the serial."),
         *LOCK_FLAGS,
-        *VARIABLE_FLAGS,
+        *BACKEND_VARIABLE_FLAGS,
         IGNORE_REMOTE_VERSION,
     ),
     ("FILE",),

@@ -1,8 +1,9 @@
 """Show one instance."""
 
-from headway.cli.editing import STATE_FLAG, VARIABLE_FLAGS, editing
+from headway.cli.editing import STATE_FLAG, editing
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.project.directory import WorkingDirectory
 from headway.project.inspecting import describe
 from headway.views.state_text import render_state
@@ -18,7 +19,7 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "Show the attributes that the state holds for one instance. Sensitive values are hidden.",
-    (STATE_FLAG, *VARIABLE_FLAGS),
+    (STATE_FLAG, *BACKEND_VARIABLE_FLAGS),
     ("ADDRESS",),
     refused=("show-sensitive",),
 )

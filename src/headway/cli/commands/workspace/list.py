@@ -2,7 +2,7 @@
 
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal
-from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.cli.workspaces import open_workspaces
 from headway.views.style import one_line
 
@@ -15,4 +15,6 @@ def run(options: Options, terminal: Terminal) -> int:
     return 0
 
 
-COMMAND = Command(run, "List the backend's workspaces. A star marks the selected one.", VARIABLE_FLAGS)
+COMMAND = Command(
+    run, "List the backend's workspaces. A star marks the selected one.", BACKEND_VARIABLE_FLAGS
+)

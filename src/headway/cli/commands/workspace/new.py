@@ -2,9 +2,10 @@
 
 from headway.addresses import quote
 from headway.cli.flags import Command, Flag, Options
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.terminal import Terminal
-from headway.cli.variables import VARIABLE_FLAGS
-from headway.cli.workspaces import LOCK_FLAGS, open_workspaces
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
+from headway.cli.workspaces import open_workspaces
 
 
 def run(options: Options, terminal: Terminal) -> int:
@@ -17,6 +18,6 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "Create a workspace, which has a state of its own, and select it.",
-    (Flag("state", "Start with a copy of this state.", "FILE"), *LOCK_FLAGS, *VARIABLE_FLAGS),
+    (Flag("state", "Start with a copy of this state.", "FILE"), *LOCK_FLAGS, *BACKEND_VARIABLE_FLAGS),
     ("NAME",),
 )

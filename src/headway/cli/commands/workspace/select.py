@@ -3,7 +3,7 @@
 from headway.addresses import quote
 from headway.cli.flags import Command, Flag, Options
 from headway.cli.terminal import Terminal
-from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.cli.workspaces import open_workspaces
 
 
@@ -21,6 +21,6 @@ def run(options: Options, terminal: Terminal) -> int:
 COMMAND = Command(
     run,
     "Select the workspace that later commands in this directory use. TF_WORKSPACE overrides it.",
-    (Flag("or-create", "Create it if it does not exist."), *VARIABLE_FLAGS),
+    (Flag("or-create", "Create it if it does not exist."), *BACKEND_VARIABLE_FLAGS),
     ("NAME",),
 )

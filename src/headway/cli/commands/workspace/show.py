@@ -2,7 +2,7 @@
 
 from headway.cli.flags import Command, Options
 from headway.cli.terminal import Terminal
-from headway.cli.variables import VARIABLE_FLAGS
+from headway.cli.variables import BACKEND_VARIABLE_FLAGS
 from headway.cli.workspaces import open_workspaces
 
 
@@ -11,4 +11,4 @@ def run(options: Options, terminal: Terminal) -> int:
     return 0
 
 
-COMMAND = Command(run, "Print the name of the selected workspace.", VARIABLE_FLAGS)
+COMMAND = Command(run, "Print the name of the selected workspace.", BACKEND_VARIABLE_FLAGS)

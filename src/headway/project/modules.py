@@ -1,0 +1,32 @@
+"""Installing the modules that a directory's configuration calls, and those that its test files run."""
+
+from msgspec.structs import replace
+
+from headway.config.load import load_config
+from headway.config.model import Config
+from headway.config.suite.modules import as_called
+from headway.install.modules.installed import installed_modules
+from headway.install.modules.installer import ModuleInstaller
+from headway.project.backend import early_values
+from headway.project.directory import Variables, WorkingDirectory
+from headway.project.suite import load_suite
+
+
+def install_modules(
+    directory: WorkingDirectory,
+    given: Variables,
+    test_directory: str,
+    *,
+    upgrade: bool,
+    download: bool = True,
+) -> Config:
+    """Returns the configuration as if it called them all. Without `download`, they must be there already."""
+    path, environment = directory.path, directory.environment
+    installer = ModuleInstaller(path, environment, upgrade=upgrade, listener=directory.listener)
+    variables, workspace = early_values(directory, given), directory.surroundings.workspace
+    locate = installer if download else installed_modules(path, environment)
+    config = load_config(path, variables=variables, locate=locate, workspace=workspace)
+    suite = load_suite(directory, test_directory, variables, locate=locate)
+    config = as_called(config, suite.files, suite.modules)
+    installer.record(config)
+    return replace(config, warnings=[*config.warnings, *suite.warnings])
