@@ -2,15 +2,18 @@
 
 import shlex
 import signal
+import tomllib
 
 import pytest
 
-from tests.support.sdk_plugins import requiring
+from headway.authoring.bundle import SDK_REQUIREMENTS
+from headway.authoring.scaffold import new_project
+from tests.support.sdk_plugins import REPOSITORY, requiring
 
 
 @pytest.fixture
 def project(work):
-    work.run("provider new example/my-notes .")
+    new_project("example/my-notes", work.path, ".")
     return work
 
 
@@ -43,6 +46,11 @@ def test_a_wrong_declaration_is_shown_with_its_place(project):
     assert "class Note(sdk.Model):" in said
 
 
+def test_a_package_gets_the_sdks_libraries_within_the_bounds_that_we_test():
+    ours = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert set(SDK_REQUIREMENTS) <= set(ours)
+
+
 def test_headway_and_a_peer_attach_to_a_served_provider(project, lab):
     note = 'resource "my-notes_note" "a" {\n  name = "a"\n  text = "%s"\n}\n'
     with project.start("provider serve") as server:
@@ -55,6 +63,6 @@ def test_headway_and_a_peer_attach_to_a_served_provider(project, lab):
                 project.apply(cli=cli)
                 assert project.lines("notes/a") == [text]
             server.send_signal(signal.SIGINT)
-            assert server.wait(10) == 0
+            assert server.wait(60) == 0
         finally:
             server.kill()

@@ -7,28 +7,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from tests.support.sdk_plugins import REPOSITORY
+from tests.support.wheelhouse import offline_pip
 
 BLOCK = re.compile(r"(?:^`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCKS = BLOCK.findall((REPOSITORY / "docs/writing-a-provider.md").read_text())
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(scope="module")
-def project(home):
+def follow_the_page(home):
+    """Returns the folder in which it leaves the reader."""
     environment = {name: text for name, text in os.environ.items() if not name.startswith(("TF_", "XDG_"))}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
-    # The user's own settings for pip still hold in this new home.
-    for settings in ".config/pip", ".pip":
-        (home / settings).parent.mkdir(exist_ok=True)
-        (home / settings).symlink_to(Path.home() / settings)
+    environment |= offline_pip(home / "wheels")
+    # The plugins that happen to be installed here take longer to load than the tests take to run.
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     directory = home
-    for path, language, text in BLOCK.findall((REPOSITORY / "docs/writing-a-provider.md").read_text()):
+    for path, language, text in BLOCKS:
         if path:
             (directory / path).parent.mkdir(exist_ok=True)
             (directory / path).write_text(text)
@@ -46,16 +40,14 @@ def project(home):
     return directory
 
 
-def test_the_installed_provider_made_the_disk(project):
+def test_the_reader_gets_a_short_provider_that_makes_a_disk(tmp_path):
+    project = follow_the_page(tmp_path)
     [disk] = json.loads((project / "try/disks.json").read_text()).values()
     assert (disk["name"], disk["size"]) == ("data", 20)
     assert (
         "| `size` | number | optional; default `10` | In gigabytes. |"
         in (project / "docs/resources/disk.md").read_text()
     )
-
-
-def test_the_provider_is_short(project):
     lines = (project / "src/disks_provider/__init__.py").read_text().splitlines()
     assert len([line for line in lines if line.strip()]) <= 45
 
@@ -78,17 +70,20 @@ def modify(plan: sdk.Plan[Disk]) -> None:
 """
 
 
-def test_strict_mypy_passes_it_and_catches_mistakes_in_a_modifier(project):
-    (project / "mistakes.py").write_text(MISTAKES)
-    cache = REPOSITORY / ".mypy_cache/tutorial"
+def test_strict_mypy_passes_it_and_catches_mistakes_in_a_modifier(tmp_path):
+    for path, _, text in [("mistakes.py", "python", MISTAKES), *BLOCKS]:
+        if path:
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_text(text)
+    # From the repository, mypy has its strict settings and the cache that its last run has filled.
     done = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", f"--cache-dir={cache}", "src", "mistakes.py"],
-        cwd=project,
-        env=os.environ | {"MYPYPATH": str(REPOSITORY / "src")},
+        [sys.executable, "-m", "mypy", tmp_path / "src", tmp_path / "mistakes.py"],
+        cwd=REPOSITORY,
+        env=os.environ | {"MYPYPATH": "src"},
         capture_output=True,
         text=True,
     )
     wrong = {f"mistakes.py:{at}" for at, line in enumerate(MISTAKES.splitlines(), 1) if "# wrong" in line}
-    assert set(re.findall(r"^(\S+:\d+): error", done.stdout, re.MULTILINE)) == wrong, (
+    assert set(re.findall(r"([^/\n]+:\d+): error", done.stdout, re.MULTILINE)) == wrong, (
         done.stdout + done.stderr
     )

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from tests.support.demo_cloud import FOREVER, finish_formatting
+from tests.support.sdk_plugins import requiring
 from tests.support.work import Work
 
 CONFIGURATION = """
@@ -64,16 +66,16 @@ def test_the_stream_is_what_tofu_prints(lab, tmp_path_factory):
 
 
 def test_a_status_comes_between_the_start_and_the_end(work):
-    work.write("""
-        terraform {
-          required_providers { demo = { source = "headway/demo" } }
-        }
-        resource "demo_disk" "a" {
-          name    = "a"
-          seconds = 0.5
-        }
-    """)
-    hooks = [each for each in messages(work, "apply -auto-approve") if "hook" in each]
+    disk = f'resource "demo_disk" "a" {{\n  name = "a"\n  seconds = {FOREVER}\n}}'
+    work.write(requiring("demo", "headway/demo") + disk, init=False)
+    with work.start("apply -auto-approve -json") as process:
+        lines = []
+        for line in process.stdout:
+            if "formatting" in line and not any("formatting" in each for each in lines):
+                finish_formatting(work.path)
+            lines.append(line)
+    assert process.returncode == 0
+    hooks = [each for each in map(json.loads, lines) if "hook" in each]
     assert (hooks[0]["type"], hooks[-1]["type"]) == ("apply_start", "apply_complete")
     hook = next(each["hook"] for each in hooks if "formatting" in each["@message"])
     assert (hook["resource"]["addr"], hook["action"]) == ("demo_disk.a", "create")

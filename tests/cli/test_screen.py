@@ -1,10 +1,12 @@
 """What a user sees on a terminal while things run."""
 
 import re
+import shlex
 import sys
 
 import pytest
 
+from tests.support.demo_cloud import FOREVER, finish_formatting
 from tests.support.screen import Screen
 
 DISKS = """
@@ -15,7 +17,7 @@ resource "demo_disk" "quick" { name = "quick" }
 resource "demo_disk" "slow" {
   count   = COUNT
   name    = "slow${count.index}"
-  seconds = SECONDS
+  seconds = FOREVER
 }
 resource "terraform_data" "last" { input = demo_disk.slow[0].id }
 """
@@ -43,6 +45,12 @@ class Tapes(sdk.Resource[Tape, None]):
 
 sdk.Provider(Settings, lambda _: None, resources={"slow_tape": Tapes}).serve()
 """
+ALWAYS_QUICK = """
+from headway.cli import run
+from headway.views import live
+live.QUICK_SECONDS = live._PRELOAD_SECONDS = 600
+run()
+"""
 TOTALS = r"\d+ done, \d+ running"
 
 
@@ -54,17 +62,18 @@ def work(work):
     return work
 
 
-def disks(work, count, seconds):
-    work.write(DISKS.replace("COUNT", str(count)).replace("SECONDS", str(seconds)))
+def disks(work, count):
+    work.write(DISKS.replace("COUNT", str(count)).replace("FOREVER", str(FOREVER)))
 
 
 def test_an_apply_shows_what_runs_and_leaves_only_what_ended(work):
-    disks(work, 2, 3)
+    disks(work, 2)
     with Screen(work, "apply -auto-approve") as screen:
         middle = screen.wait_for(r"formatting(.*\n)+1 done, 2 running, 1 waiting, 0 failed")
         assert re.search(
             r"quick: Creation complete(.*\n)+demo_disk.slow\[.\] +create +[━─]+ +\d+% form", middle
         )
+        finish_formatting(work.path, 2)
         end = screen.finish()
     assert end.count("Creation complete") == 4
     assert end.endswith("Apply complete! Resources: 4 added, 0 changed, 0 destroyed.")
@@ -92,7 +101,7 @@ def test_a_refresh_shows_its_status_as_text(work):
 
 
 def test_many_operations_fit_a_narrow_screen_and_a_resize_and_an_interruption_leave_nothing_behind(work):
-    disks(work, 40, 600)
+    disks(work, 40)
     work.environment["NO_COLOR"] = "1"
     with Screen(work, "apply -auto-approve", columns=120, lines=24) as screen:
         screen.wait_for(r"1 done, 40 running \(10 shown\)")
@@ -109,35 +118,38 @@ def test_many_operations_fit_a_narrow_screen_and_a_resize_and_an_interruption_le
 
 def test_questions_are_not_drawn_over(work):
     work.write("""
-        variable "wait" { description = "In seconds." }
+        variable "file" { description = "To wait for." }
         resource "terraform_data" "a" {
-          provisioner "local-exec" { command = "sleep ${var.wait}" }
+          provisioner "local-exec" { command = "while [ ! -e ${var.file} ]; do sleep 0.05; done" }
         }
     """)
     with Screen(work, "apply") as screen:
-        screen.wait_for(r"In seconds.\n\n  Enter a value:\Z")
-        screen.type("1\n")
+        screen.wait_for(r"To wait for.\n\n  Enter a value:\Z")
+        screen.type("go\n")
         screen.wait_for(r"to approve.\n\n  Enter a value:\Z")
         screen.type("yes\n")
-        screen.wait_for(r"^terraform_data.a local-exec . +\ds\n1 done, 1 running, 0 waiting")
+        screen.wait_for(r"^terraform_data.a local-exec . +\d+s\n1 done, 1 running, 0 waiting")
+        (work.path / "go").touch()
         end = screen.finish()
-    assert "Enter a value: 1\n" in end and "Enter a value: yes\n" in end
+    assert "Enter a value: go\n" in end and "Enter a value: yes\n" in end
 
 
 def test_a_quick_plan_does_not_load_the_table(work):
     work.write('resource "terraform_data" "a" {}')
     work.environment["PYTHONPROFILEIMPORTTIME"] = "1"
-    with Screen(work, "plan") as screen:
-        screen.finish()
+    with Screen(work, shlex.join(["-c", ALWAYS_QUICK, "plan"]), cli=sys.executable) as screen:
+        assert "1 to add" in screen.finish()
     assert b"headway.views.live" in screen.raw and b"rich" not in screen.raw
 
 
 def test_a_ci_job_with_a_terminal_gets_plain_lines(work):
-    disks(work, 1, 0.6)
+    disks(work, 1)
     work.environment["CI"] = "true"
     with Screen(work, "apply -auto-approve") as screen:
+        screen.wait_for("formatting")
+        finish_formatting(work.path)
         end = screen.finish()
     assert re.search(
-        r"slow\[0\]: Creating\.\.\.\n(.*\n)*.*Still creating\.\.\. \[\ds elapsed\] formatting", end
+        r"slow\[0\]: Creating\.\.\.\n(.*\n)*.*Still creating\.\.\. \[\d+s elapsed\] formatting", end
     )
     assert b"\x1b[J" not in screen.raw

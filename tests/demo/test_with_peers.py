@@ -1,13 +1,19 @@
-"""The demo provider as `headway provider package` ships it, under the real peers."""
+"""The demo provider under the real peers."""
 
 import sys
 
 import pytest
 
-from tests.support.sdk_plugins import requiring
+from headway.demo.provider import provider
+from tests.support.sdk_plugins import hosted, requiring
+from tests.support.wheelhouse import offline_pip
 from tests.support.work import Work
 
 MANIFEST = """
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+
 [project]
 name = "packaged-demo"
 version = "1.0.0"
@@ -16,28 +22,33 @@ version = "1.0.0"
 source = "example/demo"
 provider = "packaged_demo:provider"
 """
-DISK = requiring("demo", "example/demo") + 'resource "demo_disk" "a" {\n  name = "abc"\n%s\n}\n'
+DISK = 'resource "demo_disk" "a" {\n  name = "abc"\n%s\n}\n'
 
 
-@pytest.fixture(scope="module")
-def mirror(lab, tmp_path_factory):
-    project = Work(tmp_path_factory.mktemp("demo"), lab.environment)
-    files = {"pyproject.toml": MANIFEST, "packaged_demo.py": "from headway.demo.provider import provider\n"}
-    project.write(files, init=False)
-    project.run(f"provider package -python={sys.executable}")
-    return project.path / "dist"
+def test_both_peers_install_its_package_and_run_it_with_its_status_in_their_log(work, lab):
+    work.environment |= offline_pip(work.path / "wheels")
+    source = {"packaged_demo/__init__.py": "from headway.demo.provider import provider\n"}
+    work.write({"pyproject.toml": MANIFEST, **source}, init=False)
+    work.run(f"provider package -python={sys.executable}")
+    for cli in lab.tofu, lab.terraform:
+        user = Work(work.path / cli.name, lab.environment | {"TF_LOG_PROVIDER": "INFO"})
+        user.write(requiring("demo", "example/demo") + DISK % "size = 20", init=False)
+        user.run(f"init -plugin-dir={work.path / 'dist'}", cli=cli)
+        assert "step=become_ready" in user.apply(cli=cli)
+        assert user.lines("cloud/calls.log") == ["create abc", "resize abc 20"]
+
+
+@pytest.fixture
+def served(work):
+    with hosted(work, "demo", provider):
+        yield
 
 
 @pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, mirror, peer):
+def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, served, peer):
     cli = getattr(lab, peer)
     work.write({"main.tf": DISK % 'size = 20\ntags = { a = "1" }', "cloud/fail": "ready abc"}, init=False)
-    work.run(f"init -plugin-dir={mirror}", cli=cli)
-    work.environment["TF_LOG_PROVIDER"] = "INFO"
-    said = " ".join(work.apply(cli=cli, exit=1).split())
-    del work.environment["TF_LOG_PROVIDER"]
-    assert "run `untaint` on this resource and apply again" in said
-    assert "step=become_ready" in said
+    assert "run `untaint` on this resource and apply again" in " ".join(work.apply(cli=cli, exit=1).split())
     disk = work.state()["demo_disk.a"]
     assert (disk["status"], disk["attributes"]["size"]) == ("tainted", None)
 
@@ -60,9 +71,8 @@ def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, mirror, peer):
     assert work.lines("cloud/calls.log")[5:] == ["delete abc"]
 
 
-def test_a_peer_finishes_a_wait_though_no_attribute_is_left_to_change(work, lab, mirror):
+def test_a_peer_finishes_a_wait_though_no_attribute_is_left_to_change(work, lab, served):
     work.write({"main.tf": DISK % "", "cloud/fail": "ready abc"}, init=False)
-    work.run(f"init -plugin-dir={mirror}", cli=lab.terraform)
     work.apply(cli=lab.terraform, exit=1)
     work.run("untaint demo_disk.a", cli=lab.terraform)
     assert '"ready abc" fails' in work.apply(cli=lab.terraform, exit=1)

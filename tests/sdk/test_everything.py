@@ -13,7 +13,7 @@ from headway.sdk.provider import declarations
 from headway.sdk.rpc import unmanaged
 from headway.sdk.rpc.service import Service
 from tests.support.sdk_everything import provider
-from tests.support.sdk_plugins import override
+from tests.support.sdk_plugins import hosted
 
 CONFIG = """
 provider "all" { region = "south" }
@@ -56,10 +56,15 @@ def stored(type, name, provider, **instance):
     }
 
 
+@pytest.fixture
+def served(work):
+    with hosted(work, "all", provider):
+        yield
+
+
 @pytest.mark.parametrize(("peer", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
-def test_a_provider_with_everything(work, lab, peer, host):
+def test_a_provider_with_everything(work, lab, served, peer, host):
     cli, old = getattr(lab, peer), {"title": "old", "shelf": "top"}
-    override(work, "all", "tests.support.sdk_everything")
     resources = [
         stored("all_box", "old", f"registry.{host}/example/all", attributes=old | {"gone": 1}, identity=old),
         stored(

@@ -5,10 +5,11 @@ import random
 
 import pytest
 
+from headway import sdk
 from headway.schema.conform import result_faults
 from tests.support.random_resources import as_hcl, random_config, random_resource, with_unknowns
-from tests.support.sdk_driver import Driver
-from tests.support.sdk_plugins import override
+from tests.support.sdk_driver import Driver, NoSettings
+from tests.support.sdk_plugins import hosted
 
 SEEDS = int(os.environ.get("HEADWAY_SDK_SEEDS", "100"))
 
@@ -47,14 +48,15 @@ def test_plans_keep_the_rules_and_settle(batch):
 @pytest.mark.parametrize("peer", ["tofu", "terraform"])
 def test_the_peers_accept_such_plans(work, lab, peer):
     seeds, cli = range(SEEDS // 8), getattr(lab, peer)
-    override(work, "chance", "tests.support.random_resources", seeds.stop)
     histories = {seed: history(seed, 2) for seed in seeds}
-    for turn in range(2):
-        blocks = (
-            f'resource "chance_{seed}" "a" {{\n{as_hcl(shape, configs[turn])}\n}}\n'
-            for seed, (shape, _, configs) in histories.items()
-        )
-        work.write("".join(blocks), init=False)
-        work.apply(cli=cli)
-    work.run("plan -detailed-exitcode -no-color", cli=cli)
+    resources = {f"chance_{seed}": random_resource(seed)[1] for seed in seeds}
+    with hosted(work, "chance", sdk.Provider(NoSettings, lambda _: None, resources=resources)):
+        for turn in range(2):
+            blocks = (
+                f'resource "chance_{seed}" "a" {{\n{as_hcl(shape, configs[turn])}\n}}\n'
+                for seed, (shape, _, configs) in histories.items()
+            )
+            work.write("".join(blocks), init=False)
+            work.apply(cli=cli)
+        work.run("plan -detailed-exitcode -no-color", cli=cli)
     assert len(work.state()) == len(seeds)

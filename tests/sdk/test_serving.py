@@ -16,6 +16,7 @@ from msgspec import msgpack
 from headway.protocol import extension_pb2 as ext
 from headway.protocol import tfplugin6_pb2 as pb
 from headway.sdk.rpc.tls import self_signed
+from tests.support.demo_cloud import FOREVER, finish_formatting
 from tests.support.sdk_plugins import PLUGIN_ENVIRONMENT
 
 DEMO = [sys.executable, "-m", "headway.demo"]
@@ -101,11 +102,13 @@ async def creating(directory, seconds):
 
 async def test_a_create_checkpoints_lends_its_slot_and_asks_for_it_back(tmp_path):
     seen = []
-    async with creating(tmp_path, 1) as stream:
+    async with creating(tmp_path, FOREVER) as stream:
         async for message in stream:
             match kind := message.WhichOneof("message"):
                 case "status" if message.status.blocks_nobody:
-                    seen += ["lend"] * (seen[-1] != "lend")
+                    if seen[-1] != "lend":
+                        seen.append("lend")
+                        finish_formatting(tmp_path)
                 case "checkpoint" | "reclaim":
                     seen.append(message.checkpoint.unfinished.step or kind)
                     await stream.send_message(ext.FromEngine(ack=ext.Ack()))

@@ -5,11 +5,12 @@ import fcntl
 import hashlib
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 
-def installed(*specs: str) -> Path:
-    """The prefix of an environment that has these packages."""
+def installed(*specs: str, finish: Callable[[Path], None] = lambda _: None) -> Path:
+    """The prefix of an environment that has these packages. `finish` gets it once, when it is new."""
     cache = _cache()
     home = cache / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]
     cache.mkdir(parents=True, exist_ok=True)
@@ -19,6 +20,7 @@ def installed(*specs: str) -> Path:
         if not (home / "complete").exists():
             shutil.rmtree(home, ignore_errors=True)
             asyncio.run(_install(specs, home / "env", cache))
+            finish(home / "env")
             (home / "complete").touch()
     return home / "env"
 

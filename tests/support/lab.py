@@ -1,8 +1,5 @@
 """Both peer CLIs and real provider binaries, fetched once from conda-forge into the user's cache."""
 
-import asyncio
-import fcntl
-import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -10,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from headway.addresses import PEER_REGISTRIES
+from tests.support import conda
 
 PEERS = {"opentofu": "1.11.5", "terraform": "1.15.5"}
 PROVIDERS = {
@@ -43,7 +41,9 @@ class Lab(Struct, frozen=True):
 
 def open_lab(scratch: Path, aws_endpoint: str) -> Lab:
     """The lab, with its CLI configuration and headway's caches kept in `scratch`."""
-    home = _install_once()
+    packages = PEERS | {f"terraform-provider-{name}": version for name, version in PROVIDERS.items()}
+    specs = (f"{name}=={version}" for name, version in packages.items())
+    home = conda.installed(*specs, finish=_lay_out_mirror).parent
     settings = scratch / "tfrc"
     settings.write_text(
         "disable_checkpoint = true\n"
@@ -66,32 +66,7 @@ def open_lab(scratch: Path, aws_endpoint: str) -> Lab:
     return Lab(home / "env/bin/tofu", home / "env/bin/terraform", home / "mirror", environment)
 
 
-def _install_once() -> Path:
-    packages = PEERS | {f"terraform-provider-{name}": version for name, version in PROVIDERS.items()}
-    specs = [f"{name}=={version}" for name, version in packages.items()]
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "headway-tests"
-    home = cache / hashlib.sha256(" ".join(specs).encode()).hexdigest()[:12]
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
-        # Parallel test workers wait here while the first one installs.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (home / "complete").exists():
-            shutil.rmtree(home, ignore_errors=True)
-            asyncio.run(_install(specs, home / "env", cache))
-            for host in PEER_REGISTRIES:
-                plugins = home / "env/plugins/registry.terraform.io"
-                shutil.copytree(plugins, home / "mirror" / host, copy_function=os.link)
-            (home / "complete").touch()
-    return home
-
-
-async def _install(specs: list[str], prefix: Path, cache: Path) -> None:
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"],
-        specs,
-        gateway=rattler.Gateway(cache_dir=cache / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+def _lay_out_mirror(prefix: Path) -> None:
+    for host in PEER_REGISTRIES:
+        plugins = prefix / "plugins/registry.terraform.io"
+        shutil.copytree(plugins, prefix.parent / "mirror" / host, copy_function=os.link)

@@ -3,10 +3,9 @@
 import itertools
 import json
 import random
-import sys
 
 from headway import sdk
-from tests.support.sdk_driver import NoSettings, fill
+from tests.support.sdk_driver import fill
 
 _LEAVES = [str, str, int, float, bool, list[str], set[int], dict[str, str]]
 _SAMPLES = {str: ["a", "A", "b", "é"], int: [0, 1, 2], float: [0.1, 2, 1e-3], bool: [True, False]}
@@ -193,8 +192,3 @@ def as_hcl(shape, config):
                 f"{name} {json.dumps(label) if labelled else ''} {{\n{as_hcl(field.shape.record, body)}\n}}"
             )
     return "\n".join(lines)
-
-
-if __name__ == "__main__":
-    resources = {f"chance_{seed}": random_resource(seed)[1] for seed in range(*map(int, sys.argv[1:]))}
-    sdk.Provider(NoSettings, lambda _: None, resources=resources).serve()

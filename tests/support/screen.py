@@ -13,7 +13,7 @@ import pyte
 
 
 class Screen:
-    def __init__(self, work, arguments, *, columns=100, lines=30):
+    def __init__(self, work, arguments, *, cli=None, columns=100, lines=30):
         self._own, theirs = pty.openpty()
         self._screen = pyte.HistoryScreen(columns, lines, history=10_000)
         self._stream = pyte.ByteStream(self._screen)
@@ -21,6 +21,7 @@ class Screen:
         self.resize(columns, lines)
         self._process = work.start(
             arguments,
+            cli=cli,
             stdin=theirs,
             stdout=theirs,
             stderr=theirs,

@@ -95,6 +95,3 @@ provider = sdk.Provider(
     ephemeral_resources={"all_ticket": Tickets},
     functions=[shout],
 )
-
-if __name__ == "__main__":
-    provider.serve()

@@ -2,7 +2,11 @@
 
 import shlex
 import sys
+from contextlib import chdir, contextmanager
 from pathlib import Path
+
+from headway.sdk.call import World
+from headway.testing.host import hosting
 
 REPOSITORY = Path(__file__).parents[2]
 PLUGIN_ENVIRONMENT = {
@@ -13,16 +17,31 @@ PLUGIN_ENVIRONMENT = {
 
 def override(work, name, *arguments):
     """Have `example/NAME` be `python -m ARGUMENTS` in this directory, with no init."""
-    home = work.path / "plugins"
-    home.mkdir()
-    program = home / f"terraform-provider-{name}"
+    program = _overridden(work, name)
     program.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, '-m', *map(str, arguments)])}\n")
     program.chmod(0o755)
+    work.environment["PYTHONPATH"] = str(REPOSITORY)
+
+
+@contextmanager
+def hosted(work, name, provider):
+    """Have `example/NAME` be served from this process. A peer starts a provider up to five times for one
+    command, and each start then gets a new server at no cost. Only the handshake and TLS are left out.
+    """
+    work.environment["TF_DISABLE_PLUGIN_TLS"] = "1"
+    with chdir(work.path), hosting(provider, World(), _overridden(work, name)):
+        yield
+
+
+def _overridden(work, name):
+    home = work.path / "plugins"
+    home.mkdir()
     (home / "tfrc").write_text(
         f'provider_installation {{\n  dev_overrides {{ "example/{name}" = "{home}" }}\n}}\n'
     )
-    work.environment |= {"TF_CLI_CONFIG_FILE": str(home / "tfrc"), "PYTHONPATH": str(REPOSITORY)}
+    work.environment["TF_CLI_CONFIG_FILE"] = str(home / "tfrc")
     (work.path / "versions.tf").write_text(requiring(name, f"example/{name}"))
+    return home / f"terraform-provider-{name}"
 
 
 def requiring(name, source):

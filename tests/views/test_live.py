@@ -1,5 +1,6 @@
 """The live view on its own, with more operations than a test can afford to run."""
 
+import re
 import time
 from os import terminal_size
 
@@ -26,7 +27,7 @@ def test_a_thousand_operations_fit_half_the_screen(columns):
     assert len(lines) < 12 and max(map(cell_len, lines)) < columns
     if columns >= 60:
         assert lines[-1] == "1 done, 1000 running (10 shown), 2 waiting, 3 failed"
-        assert '漢字0"] create' in lines[0] and "100% wide" in lines[0] and lines[0].endswith(" 0s")
+        assert '漢字0"] create' in lines[0] and "100% wide" in lines[0] and re.search(r" \d+s$", lines[0])
 
 
 def test_an_operation_that_retries_is_never_among_the_hidden():

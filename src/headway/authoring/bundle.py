@@ -19,7 +19,7 @@ from headway.authoring.manifest import Manifest
 from headway.diagnostics import error
 from headway.install.packages import PLATFORM
 
-SDK_REQUIREMENTS = ("cryptography>=44", "grpclib>=0.4.8", "msgspec>=0.19", "protobuf>=7.35.1")
+SDK_REQUIREMENTS = ("cryptography>=44", "grpclib>=0.4.8,<0.4.10", "msgspec>=0.19", "protobuf>=7.35.1")
 _SDK_PARTS = ("__init__.py", "addresses.py", "diagnostics.py", "demo", "protocol", "schema", "sdk", "values")
 _SEALED = ("-I", "-S", "-B")
 """See none of the machine's packages, and write nothing: the lock file has the folder's checksum."""
@@ -31,7 +31,7 @@ import site
 import sys
 
 if sys.version_info[:2] != {version}:
-    sys.exit("This package of the provider needs Python {version[0]}.{version[1]}.")
+    raise ImportError("This package of the provider needs Python {version[0]}.{version[1]}.")
 site.addsitedir(os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib"))
 
 from {module} import {variable} as provider

@@ -62,15 +62,15 @@ async def _host(
 async def _admit(
     provider: Provider, world: World, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
-    """Serve until the engine ends the stand-in."""
+    """Serve until the engine ends the stand-in, or shuts the provider down, which ends the stand-in too."""
     with listening() as listener:
         writer.write(f"{handshake(listener.getsockname())}\n".encode())
         serving = asyncio.create_task(serve(provider, listener, world))
+        serving.add_done_callback(lambda _: writer.close())
         try:
             await reader.read()
         except (ConnectionError, asyncio.CancelledError):
             pass
         finally:
-            writer.close()
             serving.cancel()
             await asyncio.wait([serving])

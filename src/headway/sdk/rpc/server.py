@@ -25,6 +25,7 @@ _EXTENSION = f"/{extension_pb2.DESCRIPTOR.package}.Extension"
 _ANSWERS = general.ANSWERS | managed.ANSWERS | unmanaged.ANSWERS
 _MOST_THREADS = 10_000
 """In effect no limit: a plain handler holds its thread while it waits, and its poll needs another."""
+_MOST_STREAMS = 10_000
 
 
 class _Routes:
@@ -71,7 +72,7 @@ class _Unlimited(H2Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self.connection._connection.update_settings({SettingCodes.MAX_CONCURRENT_STREAMS: _MOST_THREADS})
+        self.connection._connection.update_settings({SettingCodes.MAX_CONCURRENT_STREAMS: _MOST_STREAMS})
         self.connection.flush()
 
 

@@ -1,0 +1,31 @@
+"""Wheels made from what is installed here, so that pip needs no index: that is slow, and may be down."""
+
+import re
+import zipfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from headway.authoring.bundle import SDK_REQUIREMENTS
+
+
+def offline_pip(folder: Path) -> dict[str, str]:
+    """The environment in which pip has the SDK's libraries and a build backend, from `folder` alone."""
+    folder.mkdir()
+    wanted, seen = [Requirement(each) for each in (*SDK_REQUIREMENTS, "hatchling")], set()
+    for need in wanted:
+        if need.name not in seen and (need.marker is None or need.marker.evaluate({"extra": ""})):
+            seen.add(need.name)
+            _repack(installed := distribution(need.name), folder)
+            wanted += map(Requirement, installed.requires or ())
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder), "PIP_CONFIG_FILE": "/dev/null"}
+
+
+def _repack(installed, folder):
+    tag = re.findall(r"^Tag: (\S+)", installed.read_text("WHEEL"), re.MULTILINE)[-1]
+    name = f"{installed.name.replace('-', '_')}-{installed.version}-{tag}.whl"
+    with zipfile.ZipFile(folder / name, "w", strict_timestamps=False) as wheel:
+        for file in installed.files:
+            if file.suffix != ".pyc" and ".." not in file.parts:
+                wheel.write(file.locate(), file)
