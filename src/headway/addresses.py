@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import TypeAlias
 from unicodedata import normalize
 
@@ -21,18 +22,19 @@ ModuleInstance: TypeAlias = tuple[tuple[str, Key], ...]
 """One instance of a module: each call that leads to it, with its key."""
 
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "${": "$${", "%{": "%%{"}
+_NOT_PLAIN = re.compile(r'[$%]\{|["\\]|[^ -~]')
 
 
 def quote(text: str) -> str:
     """Text as a string literal of the language."""
+    return f'"{_NOT_PLAIN.sub(_escape, text)}"'
 
-    def escape(found: re.Match[str]) -> str:
-        if (known := _ESCAPES.get(found[0])) or found[0].isprintable():
-            return known or found[0]
-        code = ord(found[0])
-        return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
 
-    return '"' + re.sub(r'[$%]\{|["\\]|[^ -~]', escape, text) + '"'
+def _escape(found: re.Match[str]) -> str:
+    if (known := _ESCAPES.get(found[0])) or found[0].isprintable():
+        return known or found[0]
+    code = ord(found[0])
+    return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
 
 
 def format_key(key: Key) -> str:
@@ -45,10 +47,12 @@ def key_order(key: Key) -> tuple[int, int | str]:
     return (0, 0) if key is None else (1, key) if isinstance(key, int) else (2, key)
 
 
+@lru_cache(maxsize=1024)
 def format_module(module: ModuleInstance) -> str:
     return ".".join(f"module.{name}{format_key(key)}" for name, key in module)
 
 
+@lru_cache(maxsize=1024)
 def module_path(module: ModuleInstance) -> ModulePath:
     return tuple(name for name, _ in module)
 

@@ -65,3 +65,33 @@ async def test_after_a_halt_nothing_begins_and_nothing_hangs():
         with pytest.raises(Skipped):
             async with asyncio.timeout(5), scheduler.slot():
                 pytest.fail("It began.")
+
+
+@pytest.mark.parametrize(("parallelism", "most_preparing"), [(None, 40), (10, 10)])
+async def test_more_may_prepare_than_may_begin_unless_the_limit_is_hard(parallelism, most_preparing):
+    scheduler, entered, begun, go_on = Scheduler(parallelism), [], [], asyncio.Event()
+
+    async def operation(number):
+        async with scheduler.slot_later() as slot:
+            entered.append(number)
+            if number % 2:  # The others never need the provider's service.
+                await slot.begin()
+                await slot.begin()
+                begun.append(number)
+                await go_on.wait()
+
+    tasks = [asyncio.create_task(operation(number)) for number in range(200)]
+    for _ in range(200):
+        await asyncio.sleep(0)
+    assert (sum(number % 2 for number in entered), len(begun)) == (most_preparing, 10)
+    go_on.set()
+    await asyncio.wait_for(asyncio.gather(*tasks), 5)
+    assert len(begun) == 100
+
+
+async def test_what_was_only_prepared_does_not_begin_after_a_halt():
+    scheduler = Scheduler()
+    async with scheduler.slot_later() as slot:
+        scheduler.halt()
+        with pytest.raises(Skipped):
+            await slot.begin()

@@ -1,7 +1,6 @@
 """Evaluating what needs no provider. Validation, planning and applying all share this."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -125,13 +124,17 @@ def _not_ephemeral(subject: str, range: Range) -> HeadwayError:
     return error("Ephemeral value not allowed", detail, range)
 
 
-@contextmanager
-def concerning(address: object) -> Iterator[None]:
-    """Name the instance in the errors that the body raises."""
-    try:
-        yield
-    except HeadwayError as failure:
-        named = (
-            each if each.address else replace(each, address=str(address)) for each in failure.diagnostics
-        )
-        raise HeadwayError(named) from None
+class concerning:
+    """Names the instance in the errors that the body raises. It is a class since that is cheap to enter."""
+
+    def __init__(self, address: object) -> None:
+        self._address = address
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, failure: BaseException | None, trace: object) -> None:
+        if isinstance(failure, HeadwayError):
+            name = str(self._address)
+            named = (each if each.address else replace(each, address=name) for each in failure.diagnostics)
+            raise HeadwayError(named) from None

@@ -12,6 +12,8 @@ from headway.diagnostics import Diagnostics, HeadwayError, error, internal_error
 from headway.engine.slots import Slot, Slots
 
 DEFAULT_PARALLELISM = 10
+_ANTEROOM = 30
+"""How many more instances may be validated and upgraded meanwhile, which a provider does on its own."""
 
 Work: TypeAlias = Callable[[], Awaitable[object] | None]
 
@@ -42,6 +44,7 @@ class Scheduler:
         self.stopping = asyncio.Event()
         self._halted = False
         self._slots = Slots(parallelism or DEFAULT_PARALLELISM, lending=parallelism is None)
+        self._anteroom = None if parallelism else Slots(_ANTEROOM, lending=False)
 
     async def run(self, jobs: Collection[Job]) -> bool:
         """Run all that can run, and say whether all succeeded. A failure skips its dependents only."""
@@ -101,6 +104,10 @@ class Scheduler:
     def slot(self, *, urgent: bool = False) -> Slot:
         """To be held with `async with`. `urgent` work finishes something already begun, and goes first."""
         return Slot(self._slots, self.check_going, urgent)
+
+    def slot_later(self) -> Slot:
+        """One that is only taken at its `begin`. Under a limit that the user set, it is taken at once."""
+        return Slot(self._slots, self.check_going, False, self._anteroom)
 
     def halt(self) -> None:
         """Begin nothing more, but let what runs come to its end undisturbed."""

@@ -12,11 +12,13 @@ from headway.state.model import StoredObject
 from headway.values import (
     SENSITIVE,
     Container,
+    Keyed,
     Null,
     Path,
     Unknown,
     Value,
     child_at,
+    has_marks,
     is_known,
     map_children,
     mark_paths,
@@ -28,7 +30,7 @@ from headway.values.json import dumps, from_data, loads, to_data
 
 def marked(schema: BlockSchema, value: Value, paths: tuple[Path, ...] | list[Path]) -> Value:
     """A provider's value, with `paths` marked as sensitive and all that the schema calls so."""
-    if isinstance(value, Null):
+    if not (paths or schema.sensitive) or isinstance(value, Null):
         return value
     return mark_paths(value, [*paths, *sensitive_paths(schema, value)], SENSITIVE)
 
@@ -68,12 +70,14 @@ def without_unknowns(value: Value) -> Value:
 
 
 def bare(remote: RemoteObject) -> RemoteObject:
-    return RemoteObject(plain(remote.value), remote.private, remote.identity)
+    return replace(remote, value=plain(remote.value)) if has_marks(remote.value) else remote
 
 
 def label(value: Value) -> tuple[str, str] | None:
     """What tells people which object this is, unless that is sensitive. An id may repeat a secret."""
-    for name in ("id", "name"):
-        if isinstance(value, Container) and isinstance(text := child_at(value, name), str):
-            return name, masker(each for each in marked_texts(value) if each in text)(text)
+    for name in ("id", "name") if isinstance(value, Keyed) else ():
+        if isinstance(text := child_at(value, name), str):
+            if has_marks(value):
+                return name, masker(each for each in marked_texts(value) if each in text)(text)
+            return name, text
     return None

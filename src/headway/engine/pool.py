@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
 
+from msgspec.structs import replace
+
 from headway.addresses import Address, Key, ProviderAddress, ProviderSource
 from headway.config.model import Repetition
 from headway.diagnostics import Diagnostics, HeadwayError, Range, error
@@ -27,6 +29,7 @@ class ProviderPool:
         self._first: dict[ProviderSource, Provider] = {}
         self._spare: dict[ProviderSource, Provider] = {}
         self._settings: dict[ProviderAddress, Value] = {}
+        self._addresses: dict[tuple[ProviderNode, Key], ProviderAddress] = {}
         self._digests: dict[ProviderAddress, str] = {}
         self._configured: dict[ProviderAddress, asyncio.Task[Provider]] = {}
 
@@ -52,9 +55,10 @@ class ProviderPool:
         return self.schemas
 
     def _address(self, node: ProviderNode, key: Key) -> ProviderAddress:
-        return ProviderAddress(
-            node.address.module, self._spelled[node.address.source], node.address.alias, key
-        )
+        if (node, key) not in self._addresses:
+            source = self._spelled[node.address.source]
+            self._addresses[node, key] = replace(node.address, source=source, key=key)
+        return self._addresses[node, key]
 
     def settle(self, node: ProviderNode, frame: Frame) -> None:
         """Evaluate a provider block. Where a configuration has changed, its next user gets a new process."""

@@ -35,25 +35,44 @@ class Slots:
 
 
 class Slot:
-    """One operation's hold on a slot. `check` may refuse it once its turn has come."""
+    """One operation's hold on a slot. `check` may refuse it once its turn has come.
 
-    def __init__(self, slots: Slots, check: Callable[[], None], urgent: bool) -> None:
-        self._slots, self._check, self._urgent = slots, check, urgent
+    With an `anteroom`, the operation enters on a place there, and has no slot until it calls `begin`.
+    """
+
+    def __init__(
+        self, slots: Slots, check: Callable[[], None], urgent: bool, anteroom: Slots | None = None
+    ) -> None:
+        self._slots, self._check, self._urgent, self._anteroom = slots, check, urgent, anteroom
         self._held = self._ended = False
 
     async def __aenter__(self) -> Self:
-        await self._slots.take(urgent=self._urgent)
-        self._held = True
+        await (self._anteroom or self._slots).take(urgent=self._urgent)
+        self._held = self._anteroom is None
         try:
             self._check()
         except BaseException:
-            self._release()
+            await self.__aexit__()
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._ended = True
+        self._leave_anteroom()
         self._release()
+
+    async def begin(self) -> None:
+        """Call this before anything that may reach the provider's service."""
+        if self._anteroom:
+            await self._slots.take(urgent=self._urgent)
+            self._held = True
+            self._leave_anteroom()
+            self._check()
+
+    def _leave_anteroom(self) -> None:
+        if self._anteroom:
+            self._anteroom.give_back()
+            self._anteroom = None
 
     def lend(self) -> None:
         if self._slots.lending:

@@ -131,7 +131,9 @@ class Validator:
         self._checks.before(node, None, scope)
         self._checks.after(node, None, scope, Unknown(node.schema.block.type))
         check_provisioners(node, scope)
-        client = ResourceClient(node, node.provider.address, self._pool, self._scheduler, lambda _: None)
+        client = ResourceClient(
+            self._pool, self._scheduler.diagnostics, lambda _: None, node, node.provider.address
+        )
         async with self._scheduler.slot():
             await client.validate(node, config, self._pool.any_of(node.provider.address.source))
 

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
 from headway.addresses import ProviderSource
 from headway.diagnostics import Severity, error
 from headway.protocol import messages
-from headway.protocol.packing import MisfitError
+from headway.protocol.packing import MisfitError, unpack
 from headway.protocol.values import path_from_message, value_from_message, value_to_message
 from headway.providers.interface import Answer, Complaint, RemoteObject, refusal
 from headway.schema.model import ResourceSchema
 from headway.state.model import Identity
 from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value, is_known
 from headway.values.json import Data, dumps, from_data, loads, to_data
+
+_REMEMBERED = 256
 
 
 def complaints_from(diagnostics: Iterable[messages.Diagnostic]) -> list[Complaint]:
@@ -46,9 +49,17 @@ class ResourceCodec:
         self.schema = schema
         self.identity_schema = identity
         self._type = schema.block.type
+        # One object goes to and fro in several calls, mostly unchanged.
+        self._unpack = lru_cache(_REMEMBERED)(partial(unpack, type=self._type))
+        self._encoded: dict[int, tuple[Value, messages.DynamicValue]] = {}
+        """By the identity of the value, which is kept so that no other takes it."""
 
     def value(self, value: Value) -> messages.DynamicValue:
-        return encode(value, self._type, self.name)
+        if (known := self._encoded.get(id(value))) is None:
+            if len(self._encoded) >= _REMEMBERED:
+                self._encoded.clear()
+            known = self._encoded[id(value)] = value, encode(value, self._type, self.name)
+        return known[1]
 
     def identity(self, identity: Identity | None) -> messages.ResourceIdentityData | None:
         if identity is None or identity.data is None or self.identity_schema is None:
@@ -79,13 +90,15 @@ class ResourceCodec:
         deferred: bool = False,
     ) -> Answer:
         """Raises if the value cannot be read and the provider gave no error that might say why."""
-        complaints = complaints_from(diagnostics)
+        complaints = complaints_from(diagnostics) if diagnostics else []
         if deferred:
             complaints.append(
                 self.bug("Provider deferred its answer", "put off its answer, which is not allowed")
             )
         try:
-            found = value_from_message(value, self._type)
+            found = (
+                self._unpack(packed) if (packed := value.msgpack) else value_from_message(value, self._type)
+            )
         except MisfitError as misfit:
             bug = self.bug(
                 "Provider returned an invalid value", f"returned what does not fit its schema ({misfit})"

@@ -18,6 +18,7 @@ Response = TypeVar("Response", bound=Message)
 
 _GARBLED = "its answer is not a message of the protocol"
 _PARTING_SECONDS = 1
+_CALLS_IN_A_WRITE = 5
 _RESERVED_STREAMS = 16
 """More than the slots that there are while any are lent."""
 
@@ -32,6 +33,8 @@ class _Wire(asyncio.Protocol):
     def __init__(self) -> None:
         self.client = Client()
         self.transport: asyncio.WriteTransport | None = None
+        self.loop = asyncio.get_running_loop()
+        self._gathered = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.WriteTransport)
@@ -42,12 +45,21 @@ class _Wire(asyncio.Protocol):
             self.client.receive(data)
         except ProtocolError:
             self.close(_GARBLED)
-        self.flush()
+        self.flush_soon()
 
     def connection_lost(self, failure: Exception | None) -> None:
         self.close("it closed the connection")
 
+    def flush_soon(self) -> None:
+        """Let a few calls go out together. A write wakes the provider, which costs more than a small call."""
+        self._gathered += 1
+        if self._gathered == 1:
+            self.loop.call_soon(self.flush)
+        elif self._gathered > _CALLS_IN_A_WRITE:
+            self.flush()
+
     def flush(self) -> None:
+        self._gathered = 0
         if (data := self.client.take_output()) and self.transport and not self.transport.is_closing():
             self.transport.write(data)
 
@@ -93,7 +105,7 @@ class Connection:
 
     async def call(self, name: str, request: Message, response: type[Response]) -> Response:
         """Make the call that version 6 knows by this name, or another service's by its path."""
-        ended = asyncio.get_running_loop().create_future()
+        ended = self._wire.loop.create_future()
 
         def changed() -> None:
             if call.status is not None and not ended.done():
@@ -102,7 +114,7 @@ class Connection:
         call, wire = Call(self._paths.get(name, name), changed), self._wire
         wire.client.send(call, request.SerializeToString(), last=True)
         wire.client.start(call)
-        wire.flush()
+        wire.flush_soon()
         await ended
         del call.changed  # It refers to the call, and the cycle would keep the answer in memory.
         if call.status != OK:
@@ -140,9 +152,11 @@ class Connection:
         await asyncio.sleep(0)  # The loop closes the socket in its next turn.
 
     def decode(self, name: str, data: bytes | None, kind: type[Response]) -> Response:
-        with suppress(DecodeError):
+        try:
             if data is not None:
                 return kind.FromString(data)
+        except DecodeError:
+            pass
         raise self.failed(name, _GARBLED)
 
     async def explain(self, name: str, call: Call) -> HeadwayError:

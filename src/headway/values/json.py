@@ -82,15 +82,17 @@ def to_data(value: Value, type: Type | None = None) -> Data:
     Where the given `type` says `any`, the value is wrapped with its own type, so that it can be read back.
     Raises `ValueError` for an infinity.
     """
+    if type is None and value.__class__ is str:
+        return value
     if isinstance(value, Marked):
         value = value.value
     if type is not None and type.is_exact:
         type = None
     if type is DYNAMIC and type_of(value) is not DYNAMIC:
         return {"value": to_data(value), "type": type_to_data(type_of(value))}
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return value
-    if isinstance(value, Null | Unknown):
+    if isinstance(value, (Null, Unknown)):
         return None
     element = type.element if isinstance(type, CollectionType) else None
     if isinstance(value, Keyed):

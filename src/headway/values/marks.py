@@ -48,7 +48,7 @@ def marked_paths(value: Value, path: Path = ()) -> Iterator[tuple[Path, Marks]]:
 
 
 def paths_with(value: Value, wanted: Marks) -> list[Path]:
-    return [path for path, marks in marked_paths(value) if marks & wanted]
+    return [path for path, marks in marked_paths(value) if marks & wanted] if has_marks(value) else []
 
 
 def mark_paths(value: Value, paths: Iterable[Path], marks: Marks) -> Value:

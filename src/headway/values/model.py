@@ -5,9 +5,9 @@ All are immutable. Since `True == 1` in Python, compare values with `same`, and 
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from json.encoder import encode_basestring
 from typing import TypeAlias, TypeGuard
 
 from msgspec import Struct
@@ -230,7 +230,7 @@ def is_known(value: Value) -> bool:
 
 def has_marks(value: Value) -> bool:
     """Whether it has a mark at any depth."""
-    return bool(_holds(value) & _HOLDS_MARK)
+    return _holds(value) >= _HOLDS_MARK
 
 
 def same(a: Value, b: Value) -> bool:
@@ -242,6 +242,8 @@ def same(a: Value, b: Value) -> bool:
         return True
     if a.__class__ is not b.__class__:
         return is_number(a) and is_number(b) and numbers_equal(a, b)
+    if a.__class__ is str or a.__class__ is Null:
+        return a == b
     if isinstance(a, Keyed) and isinstance(b, Keyed):
         if a.entries.keys() != b.entries.keys() or not (a.entries or a.type is b.type):
             return False
@@ -260,7 +262,7 @@ def same(a: Value, b: Value) -> bool:
 def fingerprint(value: Value, *, digits: int | None = None) -> str:
     """Text that is equal for equal values of one type. With `digits`, numbers are cut to that many."""
     if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
+        return encode_basestring(value)
     if isinstance(value, bool):
         return "T" if value else "F"
     if isinstance(value, Null):

@@ -13,6 +13,7 @@ from headway.engine.applying.operations import Operations
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
 from headway.engine.checks import Checks, stored_form
+from headway.engine.client import Clients
 from headway.engine.ephemerals import Ephemerals
 from headway.engine.evaluation import set_root_variables
 from headway.engine.graph_builder import build_graph
@@ -58,9 +59,8 @@ async def apply_plan(
     recorder, chain = Recorder(state, store, scheduler.diagnostics, scheduler.halt), ChainFinder(listener)
     provisioning = Provisioning(surroundings, scheduler, chain, root.variables)
     checks, ephemerals = Checks(scheduler.diagnostics), Ephemerals(scheduler)
-    means = Means(
-        graph, pool, scheduler, recorder, Intents(recorder), provisioning, checks, ephemerals, chain
-    )
+    intents, clients = Intents(recorder), Clients(pool, scheduler.diagnostics, chain)
+    means = Means(graph, pool, scheduler, recorder, intents, provisioning, checks, ephemerals, clients)
     jobs = Operations(plan, root, means).jobs()
     if any(change.action is not Action.NO_OP for change in plan.changes):
         recorder.begin()

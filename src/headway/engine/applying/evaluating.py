@@ -11,7 +11,6 @@ from headway.config.model import Repetition
 from headway.diagnostics import error
 from headway.engine.applying.instance import InstanceOperations, Means
 from headway.engine.checks import has_conditions, subject_of
-from headway.engine.client import ResourceClient
 from headway.engine.evaluation import concerning, configuration, evaluate
 from headway.engine.jobs import Job
 from headway.engine.nodes import (
@@ -205,9 +204,7 @@ class Evaluations:
         async with means.scheduler.slot() as slot:
             with concerning(address):
                 means.checks.before(node, key, scope)
-                client = ResourceClient(
-                    node, means.pool.instance_for(node, scope), means.pool, means.scheduler, means.listener
-                )
+                client = means.clients.of(node, means.pool.instance_for(node, scope))
                 if is_known(config := configuration(node, scope)):
                     value = await means.ephemerals.open(client, address, config, slot)
                     means.checks.after(node, key, scope, value)

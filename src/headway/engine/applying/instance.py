@@ -12,7 +12,7 @@ from headway.engine.applying.intents import Intent, Intents
 from headway.engine.applying.provisioning import Provisioning
 from headway.engine.applying.recorder import Recorder
 from headway.engine.checks import Checks
-from headway.engine.client import Outcome, Proposal, ResourceClient
+from headway.engine.client import Clients, Outcome
 from headway.engine.ephemerals import Ephemerals
 from headway.engine.evaluation import concerning, configuration
 from headway.engine.graph import Graph
@@ -20,6 +20,7 @@ from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.nodes import BlockNode, ResourceNode
 from headway.engine.objects import holding, without_unknowns
 from headway.engine.pool import ProviderPool
+from headway.engine.proposals import Proposal
 from headway.engine.resuming import (
     after_provisioner,
     after_short_write,
@@ -29,7 +30,7 @@ from headway.engine.resuming import (
 )
 from headway.engine.scope import InstanceScope
 from headway.engine.slots import Slot
-from headway.events import Activity, Listener
+from headway.events import Activity
 from headway.plans.model import Change
 from headway.providers.interface import RemoteObject
 from headway.providers.interface import Unfinished as Steps
@@ -50,7 +51,7 @@ class Means(Struct, frozen=True):
     provisioning: Provisioning
     checks: Checks
     ephemerals: Ephemerals
-    listener: Listener
+    clients: Clients
 
 
 class InstanceOperations:
@@ -59,7 +60,7 @@ class InstanceOperations:
     def __init__(self, change: Change, scope: InstanceScope, means: Means, deposed_key: str | None) -> None:
         self.change, self.scope, self._means = change, scope, means
         self.node: ResourceNode = means.graph.node_for(change.address, change.provider)
-        self._client = ResourceClient(self.node, change.provider, means.pool, means.scheduler, means.listener)
+        self._client = means.clients.of(self.node, change.provider)
         self._objects = means.recorder.state.objects
         self._deposed = replace(change.address, deposed=deposed_key) if deposed_key else None
         self._value: Value = NULL

@@ -108,12 +108,17 @@ class ObjectPlanner:
             stored, dependencies=dependencies, create_before_destroy=create_first
         )
 
-    async def decide(self, scope: InstanceScope) -> Value:
+    async def configuration(self, scope: InstanceScope) -> Value:
+        """The instance's arguments, once its provider has accepted them."""
+        assert isinstance(self._node, BlockNode)
+        config = configuration(self._node, scope)
+        await self._client.validate(self._address, config)
+        return config
+
+    async def decide(self, config: Value, scope: InstanceScope) -> Value:
         """Plan an instance that the configuration asks for, and return its planned value."""
         node, address, client = self._node, self._address, self._client
         assert isinstance(node, BlockNode)
-        config = configuration(node, scope)
-        await client.validate(address, config)
         if self.prior and self._importing:
             self._mark_like(self.prior, config)
         prior, stored, resuming = self.prior, self._objects.get(address), self._resumes
@@ -143,13 +148,8 @@ class ObjectPlanner:
         if prior:
             self.adopt(settled=action is Action.NO_OP)
         change = self._change(action, reason, proposal.planned.value, provisioners)
-        self._add(
-            replace(
-                change,
-                replace_paths=tuple(situation.replace_paths),
-                create_first=action is Action.CREATE_THEN_DELETE,
-            )
-        )
+        create_first = action is Action.CREATE_THEN_DELETE
+        self._add(replace(change, replace_paths=tuple(situation.replace_paths), create_first=create_first))
         return change.after
 
     def _mark_like(self, imported: RemoteObject, config: Value) -> None:
@@ -173,7 +173,11 @@ class ObjectPlanner:
         )
         create_first = stored.create_before_destroy or address.deposed is not None
         self._add(
-            replace(change, private=await client.plan_delete(address, self.prior), create_first=create_first)
+            replace(
+                change,
+                private=await client.plan_delete(address, self.prior, self._slot),
+                create_first=create_first,
+            )
         )
 
     def _change(

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
-from headway.addresses import Address, Mode, ProviderAddress
+from headway.addresses import Address, Mode
 from headway.engine.checks import Checks
-from headway.engine.client import ResourceClient
+from headway.engine.client import Clients, ResourceClient
 from headway.engine.ephemerals import Ephemerals
 from headway.engine.evaluation import concerning, configuration
 from headway.engine.graph import Graph
@@ -40,7 +40,8 @@ class ResourcePlanner:
         listener: Listener,
     ) -> None:
         self._graph, self._draft, self._request, self._mode = graph, draft, request, request.mode
-        self._selection, self._pool, self._scheduler, self._listener = selection, pool, scheduler, listener
+        self._selection, self._pool, self._scheduler = selection, pool, scheduler
+        self._clients = Clients(pool, scheduler.diagnostics, listener)
         self.checks = Checks(scheduler.diagnostics, lenient=not request.mode.decides)
         self.ephemerals = Ephemerals(scheduler)
         self._objects = draft.state.objects
@@ -80,14 +81,11 @@ class ResourcePlanner:
     async def _run(
         self, address: Address, step: Callable[[Slot], Awaitable[Value | None]], frame: Frame | None
     ) -> None:
-        async with self._scheduler.slot() as slot:
+        async with self._scheduler.slot_later() as slot:
             with concerning(address):
                 value = await step(slot)
         if frame and value is not None and not address.deposed:
             frame.set_instances(address.resource, {address.key: value})
-
-    def _client(self, node: ResourceNode, provider: ProviderAddress) -> ResourceClient:
-        return ResourceClient(node, provider, self._pool, self._scheduler, self._listener)
 
     def _planner(self, address: Address, client: ResourceClient, slot: Slot) -> ObjectPlanner:
         return ObjectPlanner(address, client, slot, self._graph, self._draft, self._request)
@@ -95,7 +93,7 @@ class ResourcePlanner:
     async def _wanted(self, node: ResourceNode, address: Address, scope: InstanceScope, slot: Slot) -> Value:
         """An instance that the configuration asks for."""
         assert isinstance(node, BlockNode)
-        client = self._client(node, self._pool.instance_for(node, scope))
+        client = self._clients.of(node, self._pool.instance_for(node, scope))
         self.checks.before(node, address.key, scope)
         if node.is_managed:
             value = await self._managed(node, address, scope, self._planner(address, client, slot))
@@ -107,13 +105,14 @@ class ResourcePlanner:
     async def _managed(
         self, node: BlockNode, address: Address, scope: InstanceScope, planner: ObjectPlanner
     ) -> Value:
+        config = await planner.configuration(scope) if self._mode.decides else None
         wish = self._draft.wishes.get(node.address, {}).get(address)
         if wish and address not in self._objects:
             await planner.take_in(wish.importing)
         else:
             await planner.refresh()
-        if self._mode.decides:
-            return await planner.decide(scope)
+        if config is not None:
+            return await planner.decide(config, scope)
         if planner.prior:
             if not wish:
                 planner.adopt(settled=False)
@@ -141,7 +140,9 @@ class ResourcePlanner:
         if not node.is_managed:
             del self._objects[address]
             return None
-        client = self._client(node, self._pool.instance_of(node, address, self._objects[address].provider))
+        client = self._clients.of(
+            node, self._pool.instance_of(node, address, self._objects[address].provider)
+        )
         planner = self._planner(address, client, slot)
         await planner.refresh()
         if planner.prior is None or self._mode is PlanMode.REFRESH_ONLY:
@@ -158,7 +159,7 @@ class ResourcePlanner:
     async def _unconfigured(self, node: ResourceNode, address: Address, wish: Wish, slot: Slot) -> None:
         """An import to an instance that no block declares, or in a refresh, to one that is not known yet."""
         if not self._mode.decides and node.provider.for_each is None:
-            client = self._client(node, self._pool.instance_of(node, address, node.provider.address))
+            client = self._clients.of(node, self._pool.instance_of(node, address, node.provider.address))
             await self._planner(address, client, slot).take_in(wish.importing)
             return
         may_generate = not isinstance(node, BlockNode) and not address.module and address.key is None
@@ -166,7 +167,7 @@ class ResourcePlanner:
             raise no_target(address, wish)
         from headway.engine.planning.generating import generate_block
 
-        client = self._client(node, self._pool.instance_of(node, address, node.provider.address))
+        client = self._clients.of(node, self._pool.instance_of(node, address, node.provider.address))
         found = await client.import_object(address, wish.importing, slot)
         provider = next(need.block.provider for need in node.needs if isinstance(need, ImportNode))
         self._draft.generated[address] = generate_block(
