@@ -5,15 +5,15 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from headway.addresses import parse_address, parse_provider
-from headway.backends import Store, open_store
+from headway.backends import Store, local, open_store
 from headway.backends.file_lock import BEST_LOCKER, lock_process
 from headway.backends.local import LocalBackend
 from headway.diagnostics import HeadwayError
@@ -147,15 +147,17 @@ def test_we_cannot_run_while_tofu_does_but_can_wait_for_it(lab, path, locker):
 
 
 def test_a_waiter_does_not_write_to_the_empty_file_that_was_removed(path):
+    waiting = threading.Event()
+
     def apply():
         store = store_at(path)
-        with store.lock("apply", timeout=30):
+        with store.lock("apply", 30, lambda _: waiting.set()):
             store.write(state_with(1))
 
     with ThreadPoolExecutor() as pool:
         with store_at(path).lock("plan"):
             waiter = pool.submit(apply)
-            time.sleep(0.1)
+            assert waiting.wait(30)
         waiter.result()
     assert len(store_at(path).read().objects) == 1
 
@@ -229,8 +231,15 @@ def test_a_half_written_file_without_its_next_is_refused(path):
         store_at(path).read()
 
 
+def test_a_reader_that_falls_between_two_writes_takes_neither_for_cut_off(path, monkeypatch):
+    first, second = write_state(state_with(1)), write_state(state_with(2))
+    readings = iter([b"!" + first[1:], b"", b"!" + second[1:], b"!" + second[1:], second])
+    monkeypatch.setattr(local, "_bytes_of", lambda _: next(readings))
+    assert LocalBackend(path).read_state() == second
+
+
 def test_a_reader_without_the_lock_sees_only_whole_states(path):
-    writer, states = store_at(path), [state_with(300, "a" * 500), state_with(300, "b" * 500)]
+    writer, states = store_at(path), [state_with(30, "a" * 5000), state_with(30, "b" * 5000)]
     writer.write(states[0])
 
     def write_often():
@@ -245,15 +254,17 @@ def test_a_reader_without_the_lock_sees_only_whole_states(path):
             objects = store_at(path).read().objects
             seen.append((len(objects), len({stored.attributes for stored in objects.values()})))
         writing.result()
-    assert set(seen) == {(300, 1)}
+    assert set(seen) == {(30, 1)}
 
 
 @pytest.mark.parametrize("written", [0, 50])
-def test_a_reader_without_the_lock_waits_for_a_peer_to_fill_the_file(path, written):
+def test_a_reader_without_the_lock_waits_for_a_peer_to_fill_the_file(path, written, monkeypatch):
     data = write_state(state_with(1))
     path.with_name(".terraform.tfstate.lock.info").write_text("{}")
     path.write_bytes(data[:written])
-    threading.Timer(0.05, path.write_bytes, [data]).start()
+    monkeypatch.setattr(
+        local, "time", SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: path.write_bytes(data))
+    )
     assert len(store_at(path).read().objects) == 1
 
 

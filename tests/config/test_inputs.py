@@ -107,6 +107,7 @@ def test_an_unsuitable_value_names_its_source(values):
         values(text, TF_VAR_port="http")
     with pytest.raises(HeadwayError, match="not valid UTF-8"):
         values(text, TF_VAR_port="\udcff")
+    assert values('variable "a" {}', TF_VAR_a="\udcc3\udca9") == values('variable "a" {}', TF_VAR_a="\xe9")
     with pytest.raises(HeadwayError, match=r"^terraform\.tfvars line 2: "):
         values(text + '-- terraform.tfvars\n\nport = "http"')
 

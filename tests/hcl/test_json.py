@@ -55,7 +55,7 @@ def test_references_and_types_are_spelled_in_strings():
 @pytest.mark.parametrize(
     ("text", "place", "words"),
     [
-        ("", "", "Expected a value"),
+        ("", "", "is empty"),
         ("1", "1", "must hold a JSON object"),
         ('{"resource": {"t": 1}}', "1", "A JSON object is required"),
         ('{"resource": {"t": {}}}', "{}", "the name of the"),
@@ -66,6 +66,8 @@ def test_references_and_types_are_spelled_in_strings():
         ('{"a": "\\q"}', "\\", "invalid escape"),
         ("{a: 1}", "a", "double quotes"),
         ("{} x", "x", "end of the file"),
+        ('{"a": NaN}', "N", "no NaN"),
+        ("```json\n{}", "`", "Markdown fence"),
         ("// note\n{}", "/", "no comments"),
         ("{\u201ca\u201d: 1}", "\u201c", "curly quote"),
         ("{\n<<<<<<< HEAD\n}", "<<<<<<<", "merge conflict"),

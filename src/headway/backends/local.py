@@ -10,7 +10,7 @@ import msgspec
 
 from headway.backends.file_lock import BEST_LOCKER, Locker, locked, note_path
 from headway.backends.in_place import UNFINISHED, next_path, overwrite, read_all
-from headway.diagnostics import error
+from headway.diagnostics import HeadwayError, error
 from headway.state.disk import PRIVATE, remove_file, replace_file
 
 _PATIENCE_SECONDS = 1.0
@@ -41,18 +41,21 @@ class LocalBackend:
 
     def read_state(self) -> bytes:
         with explaining("Cannot read the state", self.path):
-            data = self._bytes_unlocked() if self._descriptor is None else read_all(self._descriptor)
-            if data.startswith(UNFINISHED):
-                data = _bytes_of(next_path(self.path)) or self._after_lost_next()
+            while (data := self._bytes()).startswith(UNFINISHED):
+                if whole := _bytes_of(next_path(self.path)):
+                    return whole
+                # The write may just have ended, which removes NAME.next, and another may have begun.
+                if data == self._bytes():
+                    raise self._cut_off()
             return data
 
-    def _after_lost_next(self) -> bytes:
-        """The write may just have ended, which removes NAME.next."""
-        if self._descriptor is None and not (data := _bytes_of(self.path)).startswith(UNFINISHED):
-            return data
+    def _bytes(self) -> bytes:
+        return self._bytes_unlocked() if self._descriptor is None else read_all(self._descriptor)
+
+    def _cut_off(self) -> HeadwayError:
         gone = next_path(self.path).name
         detail = f"A write to {self.path} was cut off, and {gone}, which had all of it, is gone."
-        raise error("Cannot read the state", f"{detail} Restore the state from a backup.")
+        return error("Cannot read the state", f"{detail} Restore the state from a backup.")
 
     def _bytes_unlocked(self) -> bytes:
         deadline = time.monotonic() + _PATIENCE_SECONDS

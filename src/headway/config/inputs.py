@@ -174,8 +174,9 @@ def _read(variable: Variable, offer: _Offer) -> Input:
 def _parse(variable: Variable, text: str, origin: str) -> Value:
     """Text is taken as it is, unless the variable's declared type needs more than a string can say."""
     try:
-        text.encode()
-    except UnicodeEncodeError:
+        # In an ASCII locale, Python hands over even UTF-8 as escaped bytes.
+        text = text.encode(errors="surrogateescape").decode()
+    except UnicodeError:
         detail = f'The value from {origin} for the variable "{variable.name}" is not valid UTF-8.'
         raise error("Invalid value for input variable", detail) from None
     if not variable.has_type or variable.constraint.type in (STRING, NUMBER, BOOL):

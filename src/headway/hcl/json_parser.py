@@ -25,6 +25,11 @@ _TOKEN = re.compile(
 )
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _KEYWORDS: dict[str, Value] = {"true": True, "false": False, "null": NULL}
+_HINTS = {
+    ("/", "#"): "JSON has no comments.",
+    ("NaN", "Infinity", "-Infinity"): "JSON has no NaN and no infinity.",
+    ("```",): "Remove this Markdown fence.",
+}
 _T = TypeVar("_T")
 
 
@@ -133,10 +138,14 @@ class _Parser:
         word, range, source = self._word, self._range, self._source
         if not word and self._open:
             return error("Invalid JSON", "The bracket that opens here is never closed.", self._open[-1])
+        if not source.text.strip():
+            return error("Invalid JSON", "The file is empty. One that says nothing holds {}.", range)
         if word == '"':
             return error("Unclosed string", "This string has no closing quote on its line.", range)
         if len(word) == 1 and not (word.isascii() and word.isprintable()):
             return stray_character(word, range)
-        hint = " JSON has no comments." if word in ("/", "#") else ""
+        hint = next(
+            (f" {text}" for start, text in _HINTS.items() if source.text.startswith(start, range.start)), ""
+        )
         conflict = conflict_marker(source.text, range.start, lambda start, end: Range(source, start, end))
         return conflict or error("Invalid JSON", f"Expected {wanted} here.{hint}", range)

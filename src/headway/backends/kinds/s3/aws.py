@@ -113,7 +113,7 @@ class Aws:
 
     def _bare_session(self) -> Any:
         session = botocore.session.Session()
-        session.register_component("data_loader", _models())
+        session.register_component("data_loader", service_models())
         # Keys in the environment win over a profile that only the environment names.
         has_keys = self._machine.environment.get("AWS_ACCESS_KEY_ID")
         variables = {
@@ -294,7 +294,7 @@ class _Renewing(CredentialResolver):
 
 
 @cache
-def _models() -> Loader:
+def service_models() -> Loader:
     """Reading the services' descriptions is most of what a client costs."""
     return Loader()
 
