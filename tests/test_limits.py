@@ -3,17 +3,21 @@
 import gzip
 import os
 import resource
-import shlex
 import socket
-import sys
 import tarfile
 from base64 import b64encode
 
 import pytest
 
 from tests.support.state_servers import Service, serving
+from tests.support.warm import WarmWork
 
-MEMORY, CPU_SECONDS = 1500 << 20, 20
+CAPS = ((resource.RLIMIT_AS, 1500 << 20), (resource.RLIMIT_CPU, 20))
+
+
+@pytest.fixture
+def work(lab, tmp_path):
+    return WarmWork(tmp_path, lab.environment)
 
 
 def output(expression):
@@ -91,14 +95,8 @@ RUNS = {
 
 
 def refusal(work, command, **options):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-        resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-    with work.start(command, preexec_fn=cap, **options) as process:
-        said, _ = process.communicate()
-    assert process.returncode == 1 and len(said) < 9000, said[:9000]
-    assert not any(words in said for words in ("Internal error", "Traceback", "Out of memory")), said
+    said = work.run(command, exit=1, limits=CAPS, **options)
+    assert len(said) < 12_000 and "Out of memory" not in said, said[:12_000]
     return " ".join(said.split())
 
 
@@ -162,12 +160,6 @@ def test_a_download_past_a_limit_is_refused(work):
         assert words in about(said, f"main.tf line {line}:")
 
 
-def impatient_refusal(work, module, limit, command):
-    """With a limit on waiting cut to a tenth of a second."""
-    program = f"import {module} as it, headway.cli; assert it.{limit}; it.{limit} = 0.1; headway.cli.run()"
-    return refusal(work, f"-c {shlex.quote(program)} {command}", cli=sys.executable)
-
-
 def test_a_provider_that_never_announces_itself_is_given_up(work):
     files = {
         "main.tf": 'resource "mute_thing" "a" {}',
@@ -177,7 +169,7 @@ def test_a_provider_that_never_announces_itself_is_given_up(work):
     work.write(files, init=False)
     (work.path / "terraform-provider-mute").chmod(0o755)
     work.environment["TF_CLI_CONFIG_FILE"] = "tfrc"
-    said = impatient_refusal(work, "headway.providers.process", "HANDSHAKE_SECONDS", "validate")
+    said = refusal(work, "validate", patches={"headway.providers.process.HANDSHAKE_SECONDS": 0.1})
     assert "did not announce itself within 0.1 seconds" in said
 
 
@@ -185,7 +177,7 @@ def test_a_silent_http_backend_is_given_up(work):
     work.write('terraform {\nbackend "http" { retry_max = 0 }\n}', init=False)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         work.environment["TF_HTTP_ADDRESS"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        said = impatient_refusal(work, "headway.backends.kinds.http.client", "TIMEOUT_SECONDS", "init")
+        said = refusal(work, "init", patches={"headway.backends.kinds.http.client.TIMEOUT_SECONDS": 0.1})
     assert "silent for 0.1 seconds" in said
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import threading
-import time
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -197,7 +196,8 @@ def test_a_journal_that_exists_but_cannot_be_read_is_an_error(place):
 
 
 @places(*WITH_JOURNAL)
-def test_a_runner_with_its_journal_here_still_notices_a_lost_lock(place):
+def test_a_runner_with_its_journal_here_still_notices_a_lost_lock(place, monkeypatch):
+    monkeypatch.setattr("headway.backends.remote._TRUST_SECONDS", 0)
     place.store().write(state_with("a"))
     place.confine()
     old, new = place.store(), place.store()
@@ -205,7 +205,6 @@ def test_a_runner_with_its_journal_here_still_notices_a_lost_lock(place):
         begin(old)
         place.break_lock()
         with new.lock(APPLY), pytest.raises(HeadwayError, match="lock was lost"):
-            time.sleep(1)
             old.append(made("b"))
 
 

@@ -2,6 +2,8 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 import pytest
 
@@ -17,25 +19,32 @@ WAITS = """
 variable "n" { default = 1 }
 resource "terraform_data" "it" {
   count = var.n
-  provisioner "local-exec" { command = "touch started; while [ ! -f go ]; do sleep 0.02; done" }
+  provisioner "local-exec" { command = "touch started; while [ ! -f go ]; do sleep 0.05; done" }
 }
 output "n" { value = length(terraform_data.it) }
 """
 
 
-def refused_during(work, holder, other, flags=""):
-    """`holder` applies, and meanwhile `other` is refused."""
+@contextmanager
+def held_up(work, flags="", **options):
+    """An apply that stays in its provisioner until the block ends. Gives the future of what it printed."""
     for name in ("started", "go"):
         (work.path / name).unlink(missing_ok=True)
-    with work.start(f"apply -auto-approve -no-color {flags}", cli=holder) as running:
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(work.apply, flags, **options)
         try:
             while not (work.path / "started").exists():
-                assert running.poll() is None, running.stdout.read()
-                time.sleep(0.02)
-            assert "Error acquiring the state lock" in work.run("plan -no-color", cli=other, exit=1)
+                assert not wait([running], 0.02).done, running.result()
+            yield running
         finally:
             (work.path / "go").touch()
-        assert "1 added, 0 changed, 0 destroyed" in running.stdout.read()
+
+
+def refused_during(work, holder, other, flags=""):
+    """`holder` applies, and meanwhile `other` is refused."""
+    with held_up(work, flags, cli=holder) as running:
+        assert "Error acquiring the state lock" in work.run("plan -no-color", cli=other, exit=1)
+    assert "1 added, 0 changed, 0 destroyed" in running.result()
 
 
 @places(*REMOTE)
@@ -139,18 +148,12 @@ def test_an_apply_whose_lock_passed_to_tofu_starts_nothing_more(place, lab):
     later = 'resource "terraform_data" "later" {\n depends_on = [terraform_data.it]\n'
     work = place.work(WAITS + later + 'provisioner "local-exec" { command = "touch later" }\n}')
     other = place.work('output "by" { value = "tofu" }')
-    with work.start("apply -auto-approve -no-color") as running:
-        try:
-            while not (work.path / "started").exists():
-                assert running.poll() is None, running.stdout.read()
-                time.sleep(0.02)
-            place.break_lock()
-            other.apply(cli=lab.tofu)
-            time.sleep(1)  # For so long, a lock that was checked is trusted.
-        finally:
-            (work.path / "go").touch()
-        said = running.stdout.read()
-    assert running.returncode == 1 and "may no longer write" in " ".join(said.split()), said
+    with held_up(work, exit=1) as running:
+        trusted_until = time.monotonic() + 1  # For so long, a lock that was checked is trusted.
+        place.break_lock()
+        other.apply(cli=lab.tofu)
+        time.sleep(max(0, trusted_until - time.monotonic()))
+    assert "may no longer write" in " ".join(running.result().split())
     assert not (work.path / "later").exists() and list(work.path.glob("errored-*.tfstate"))
     assert other.run("output -raw by", cli=lab.tofu) == "tofu"
     assert "headway recover" in other.run("plan", exit=1)

@@ -6,6 +6,12 @@ from headway.diagnostics import HeadwayError
 from headway.project import Project
 from headway.state.model import StoredOutput
 from tests.support.places import places, state_with
+from tests.support.warm import WarmWork
+
+
+@pytest.fixture
+def work(lab, tmp_path):
+    return WarmWork(tmp_path, lab.environment)
 
 
 def reading(kind, config, more=""):

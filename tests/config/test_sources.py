@@ -119,7 +119,8 @@ def test_a_module_may_call_itself_until_its_source_changes(load):
         load(COUNTDOWN.format(loading.MAX_DEPTH))
 
 
-def test_a_tree_that_doubles_at_each_level_is_refused_once(load):
+def test_a_tree_that_doubles_at_each_level_is_refused_once(load, monkeypatch):
+    monkeypatch.setattr("headway.config.load.MAX_MODULES", 200)
     calls = 'module "a" {{ source = "../{0}" }}\nmodule "b" {{ source = "../{0}" }}\n'
     levels = "".join(f"-- {level}/main.tf\n{calls.format(level + 1)}" for level in range(40))
     with pytest.raises(HeadwayError) as caught:

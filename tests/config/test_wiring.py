@@ -1,6 +1,6 @@
 """A resource with the wrong provider configuration moves to another region, so the peers are the judge."""
 
-import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -30,10 +30,11 @@ def test_the_peers_agree_when_all_cases_are_modules_of_one_root(load, lab, tmp_p
     for name, case in CASES.items():
         write_tree(tmp_path / name, case["files"])
     config = load("".join(f'module "{name}" {{ source = "./{name}" }}\n' for name in CASES))
-    for command in ("init", "apply -auto-approve"):
-        run_peer(getattr(lab, peer), command, tmp_path, lab.environment)
-    stored = json.loads((tmp_path / "terraform.tfstate").read_text())["resources"]
-    theirs = {each["module"].replace("[0]", "") + ".": parse_provider(each["provider"]) for each in stored}
+    run_peer(getattr(lab, peer), "init", tmp_path, lab.environment)
+    # The graph has what an apply would store, and starts the provider once instead of for each block.
+    graph = run_peer(getattr(lab, peer), "graph -type=plan", tmp_path, lab.environment).replace('\\"', '"')
+    edges = re.findall(r'(?m)root\] (\S+\.)tls_\w+\.\w+ \(expand\)" -> "\[root\] (\S*provider\[\S+)"$', graph)
+    theirs = {module: parse_provider(provider) for module, provider in edges}
     ours = {
         path_prefix(path): each for path, node in config.modules.items() for each in node.providers.values()
     }

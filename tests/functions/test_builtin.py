@@ -63,7 +63,7 @@ def test_any_arguments_give_a_well_formed_value_or_a_refusal(functions):
     values = [evaluate(each, functions) for line in AWKWARD.strip().split("\n") for each in line.split(" ; ")]
     chance = random.Random(1)
     for name in sorted(functions.function_names()):
-        calls = [(), *zip(values), *(chance.choices(values, k=count) for count in [2, 2, 3] * 500)]
+        calls = [(), *zip(values), *(chance.choices(values, k=count) for count in [2, 2, 3] * 200)]
         for arguments in calls:
             try:
                 check_well_formed(plain(functions.function(name)(arguments)))

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.registry import Authority, serving
-from tests.support.work import Work
+from tests.support.warm import WarmWork
 
 
 @pytest.fixture(scope="session")
@@ -47,4 +47,4 @@ def user(tmp_path, home, authority, lab):
         # The lab holds this port, and never listens on it.
         **dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), lab.environment["AWS_ENDPOINT_URL"]),
     }
-    return Work(tmp_path / "work", environment)
+    return WarmWork(tmp_path / "work", environment)

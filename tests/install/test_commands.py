@@ -9,7 +9,7 @@ import pytest
 
 from headway.install.packages import PLATFORM
 from tests.support.registry import OTHER_PLATFORM
-from tests.support.work import Work
+from tests.support.warm import WarmWork
 
 BOTH = f"-platform={PLATFORM} -platform={OTHER_PLATFORM}"
 
@@ -140,7 +140,7 @@ def test_a_plan_loads_no_network_code(user, registry):
 
 
 def test_the_tree_of_providers_is_tofus(lab, tmp_path):
-    work = Work(tmp_path, lab.environment)
+    work = WarmWork(tmp_path, lab.environment)
     work.write(
         {
             "main.tf": 'module "a" { source = "./a" }\nmodule "b" { source = "./b" }',
@@ -160,7 +160,7 @@ def test_the_tree_of_providers_is_tofus(lab, tmp_path):
 
 
 def test_schemas_are_the_same_json_as_tofus(lab, tmp_path):
-    work = Work(tmp_path, lab.environment)
+    work = WarmWork(tmp_path, lab.environment)
     names = ("archive", "http", "local", "random", "restapi", "time", "tls")
     required = "".join(f'{name} = {{ source = "hashicorp/{name}" }}\n' for name in names)
     work.write(f"terraform {{\n required_providers {{\n{required}}}\n}}")

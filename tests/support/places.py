@@ -4,7 +4,7 @@ import itertools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 
 import pytest
 
@@ -17,7 +17,7 @@ from headway.state.model import State
 from headway.values.json import from_untyped_data
 from tests.support.postgres import Postgres
 from tests.support.state_servers import Gate, StateServer, serving
-from tests.support.work import Work
+from tests.support.warm import WarmWork
 
 REMOTE = ("s3-lockfile", "s3-dynamodb", "pg", "http")
 WITH_JOURNAL = ("s3-lockfile", "pg")
@@ -76,8 +76,8 @@ class Place:
         ]
         return "\n".join(["terraform {", f'backend "{self.type}" {{', *lines, "}", "}", ""])
 
-    def work(self, text="", **options) -> Work:
-        work = Work(self.machine().directory, self.environment)
+    def work(self, text="", **options) -> WarmWork:
+        work = WarmWork(self.machine().directory, self.environment)
         work.write({"backend.tf": self.block(), "main.tf": text}, **options)
         return work
 
@@ -104,10 +104,11 @@ class HttpPlace(Served):
 class S3Place(Served):
     type = "s3"
 
-    def aws(self, service, operation, **arguments):
+    @cached_property
+    def aws(self):
         from headway.backends.kinds.s3.aws import Aws
 
-        return Aws({}, self.machine(), "moto").call(service, operation, **arguments)
+        return Aws({}, self.machine(), "moto").call
 
     def keys(self):
         return [
