@@ -227,6 +227,14 @@ def test_a_create_that_fails_after_learning_the_id_is_remembered_but_not_vouched
     assert driver.call.unfinished is None
 
 
+def test_a_failed_delete_keeps_the_private_data(cloud):
+    driver = Driver(Disks, cloud)
+    driver.apply({})
+    private = driver.private
+    fail(driver, cloud, "delete", None)
+    assert driver.private == private != b""
+
+
 def test_a_write_only_value_reaches_the_handler_and_nothing_else(cloud):
     driver = Driver(Queues, cloud)
     cloud.failing = {"create hunter2"}

@@ -173,3 +173,15 @@ def test_a_retry_gives_up_with_the_last_reason_and_passes_other_errors_on():
     with pytest.raises(Failure, match="PermissionError: denied"):
         attempt.run("retry")
     assert len(attempt.times) == 1
+
+
+def test_a_wait_whose_polls_keep_failing_says_how():
+    with pytest.raises(Failure, match=r'last state seen was "queued"\. The last poll failed: .*throttled'):
+        Script("queued", sdk.Transient("throttled")).run("wait", until="ready", timeout=60)
+
+
+def test_a_state_that_is_called_retrying_is_waited_through_like_any_other():
+    poll = Script("retrying")
+    with pytest.raises(Failure, match="Timed out"):
+        poll.run("wait", until="ready", timeout=60)
+    assert poll.times[-1] == pytest.approx(60)

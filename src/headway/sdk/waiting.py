@@ -68,7 +68,7 @@ class _Waiter:
         self._goal = " or ".join(f'"{each}"' for each in sorted(self._targets))
         self._started = self._last_found = call.world.now()
         self._deadline = min(call.deadline, self._started + options.get("timeout", math.inf))
-        self._last = "No state was seen."
+        self._last, self._failure = "No state was seen.", ""
 
     async def run(self) -> str:
         call, good = self._call, 0
@@ -79,14 +79,15 @@ class _Waiter:
             try:
                 seen = await self._look()
             except Transient as fault:
-                seen, pause = Seen("retrying", message=str(fault)), max(next(pauses), _asked_pause(fault))
+                seen, asked = Seen("retrying", message=str(fault)), _asked_pause(fault)
+                self._failure = f" The last poll failed: {fault}"
             else:
                 good = good + 1 if self._is_target(seen) else 0
                 if good >= self._options.get("in_a_row", 1):
                     return seen.state
-                pause = next(pauses)
-            left = self._deadline - call.world.now()
-            if left <= 0 or (seen.state == "retrying" and pause > left):
+                asked, self._failure = 0, ""
+            pause, left = max(next(pauses), asked), self._deadline - call.world.now()
+            if left <= 0 or asked > left:
                 raise self._timed_out()
             call.report(
                 phase="waiting" if seen.state == GONE else seen.state,
@@ -137,7 +138,8 @@ class _Waiter:
 
     def _timed_out(self) -> Error:
         waited = self._call.world.now() - self._started
-        return Error("Timed out", f"The object did not become {self._goal} in {waited:.0f}s. {self._last}")
+        detail = f"The object did not become {self._goal} in {waited:.0f}s. {self._last}{self._failure}"
+        return Error("Timed out", detail)
 
 
 async def retry(

@@ -10,6 +10,7 @@ from headway.values import DYNAMIC
 from headway.values.json import Data, to_data, type_to_data
 from headway.views.config_expressions import body_data, dependencies_data, expression_data
 from headway.views.config_providers import ProviderTable
+from headway.views.json_values import present
 
 _MODES = (Mode.MANAGED, Mode.DATA, Mode.EPHEMERAL)
 
@@ -18,14 +19,9 @@ def configuration_data(config: Config, schemas: Mapping[ProviderSource, Provider
     """A block whose schema is not given is listed without its expressions."""
     providers = ProviderTable(config, schemas)
     return {
-        **_filled(provider_config=dict(sorted(providers.entries.items()))),
+        **present(provider_config=dict(sorted(providers.entries.items()))),
         "root_module": _Modules(schemas, providers).module(config.root),
     }
-
-
-def _filled(**fields: Data) -> dict[str, Data]:
-    """The format leaves out what is empty or false."""
-    return {name: value for name, value in fields.items() if value}
 
 
 class _Modules:
@@ -35,7 +31,7 @@ class _Modules:
     def module(self, node: ModuleNode) -> Data:
         module = node.module
         order = sorted(module.resources, key=lambda each: (_MODES.index(each.mode), str(each)))
-        return _filled(
+        return present(
             outputs={name: _output(module.outputs[name]) for name in sorted(module.outputs)},
             resources=[self._resource(node, module.resources[each]) for each in order],
             module_calls={name: self._call(node.children[name]) for name in sorted(node.children)},
@@ -52,13 +48,13 @@ class _Modules:
             "type": address.type,
             "name": address.name,
             "provider_config_key": self._providers.key(node.path, block.provider),
-            **_filled(
+            **present(
                 provisioners=list(map(_provisioner, block.provisioners)),
                 expressions=schema and body_data(block.body, schema.block),
             ),
             "schema_version": schema.version if schema else 0,
             **_repetition(block.repetition),
-            **_filled(depends_on=dependencies_data(block.depends_on)),
+            **present(depends_on=dependencies_data(block.depends_on)),
         }
 
     def _call(self, child: ModuleNode) -> Data:
@@ -68,38 +64,38 @@ class _Modules:
             name: expression_data(call.arguments[name].expression) for name in sorted(call.arguments)
         }
         return {
-            **_filled(source=call.source, expressions=arguments),
+            **present(source=call.source, expressions=arguments),
             **_repetition(call.repetition),
             "module": self.module(child),
-            **_filled(version_constraint=call.version, depends_on=dependencies_data(call.depends_on)),
+            **present(version_constraint=call.version, depends_on=dependencies_data(call.depends_on)),
         }
 
 
 def _repetition(repetition: Repetition | None) -> dict[str, Data]:
     if repetition is None or repetition.keyword == "enabled":
         return {}
-    return _filled(**{f"{repetition.keyword}_expression": expression_data(repetition.expression)})
+    return present(**{f"{repetition.keyword}_expression": expression_data(repetition.expression)})
 
 
 def _provisioner(provisioner: Provisioner) -> Data:
     expressions = body_data(provisioner.body, PROVISIONERS[provisioner.type].schema)
-    return _filled(type=provisioner.type, expressions=expressions)
+    return present(type=provisioner.type, expressions=expressions)
 
 
 def _output(output: Output) -> Data:
     return {
-        **_filled(sensitive=output.sensitive, ephemeral=output.ephemeral, deprecated=output.deprecated),
+        **present(sensitive=output.sensitive, ephemeral=output.ephemeral, deprecated=output.deprecated),
         "expression": expression_data(output.value),
-        **_filled(depends_on=dependencies_data(output.depends_on), description=output.description),
+        **present(depends_on=dependencies_data(output.depends_on), description=output.description),
     }
 
 
 def _variable(variable: Variable) -> Data:
     type = variable.constraint.type
     return {
-        **_filled(type=type is not DYNAMIC and type_to_data(type)),
+        **present(type=type is not DYNAMIC and type_to_data(type)),
         **({} if variable.default is None else {"default": to_data(variable.default)}),
-        **_filled(
+        **present(
             description=variable.description,
             required=variable.default is None,
             sensitive=variable.sensitive,

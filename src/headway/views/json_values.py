@@ -1,4 +1,4 @@
-"""The parts that the JSON plan and the JSON state share: values, their shadows, and the module tree."""
+"""The parts that the JSON formats share: values, their shadows, and the module tree."""
 
 from collections.abc import Iterable
 
@@ -19,6 +19,11 @@ from headway.values import (
     unmark,
 )
 from headway.values.json import Data, to_data
+
+
+def present(**members: Data) -> dict[str, Data]:
+    """These formats leave out whatever is empty, false or zero."""
+    return {name: member for name, member in members.items() if member}
 
 
 def known_part(value: Value) -> Data:

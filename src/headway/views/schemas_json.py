@@ -14,6 +14,7 @@ from headway.schema.model import (
     ResourceSchema,
 )
 from headway.values.json import Data, type_to_data
+from headway.views.json_values import present
 
 _SECTIONS = {
     Mode.MANAGED: "resource_schemas",
@@ -28,7 +29,7 @@ def schemas_json(
 ) -> Data:
     writer = _Writer()
     described = {str(source): writer.provider(*providers[source]) for source in sorted(providers, key=str)}
-    return _present(format_version="1.0", provider_schemas=described)
+    return present(format_version="1.0", provider_schemas=described)
 
 
 class _Writer:
@@ -41,7 +42,7 @@ class _Writer:
             section: {name: self._schema(each) for name, each in sorted(schema.resources[mode].items())}
             for mode, section in _SECTIONS.items()
         }
-        return _present(
+        return present(
             provider=self._schema(ResourceSchema(schema.provider)),
             **resources,
             functions={name: _function(functions[name]) for name in sorted(functions)},
@@ -54,7 +55,7 @@ class _Writer:
         return {"version": schema.version, "block": self._block(schema.block)}
 
     def _describe(self, block: BlockSchema) -> Data:
-        return _present(
+        return present(
             attributes=_attributes(block),
             block_types={name: self._block_type(each) for name, each in sorted(block.blocks.items())},
             **_description(block),
@@ -62,7 +63,7 @@ class _Writer:
         )
 
     def _block_type(self, nested: Nested) -> Data:
-        return _present(
+        return present(
             nesting_mode=nested.nesting.value,
             block=self._block(nested.block),
             min_items=nested.min_items,
@@ -77,11 +78,11 @@ def _attributes(block: BlockSchema) -> Data:
 def _attribute(attribute: AttributeSchema) -> Data:
     if nested := attribute.nested:
         shape = {
-            "nested_type": _present(attributes=_attributes(nested.block), nesting_mode=nested.nesting.value)
+            "nested_type": present(attributes=_attributes(nested.block), nesting_mode=nested.nesting.value)
         }
     else:
         shape = {"type": type_to_data(attribute.type)}
-    return _present(**shape, **_description(attribute), **{flag: getattr(attribute, flag) for flag in _FLAGS})
+    return present(**shape, **_description(attribute), **{flag: getattr(attribute, flag) for flag in _FLAGS})
 
 
 def _description(described: AttributeSchema | BlockSchema) -> dict[str, str]:
@@ -93,7 +94,7 @@ def _description(described: AttributeSchema | BlockSchema) -> dict[str, str]:
 
 def _identity(schema: ResourceSchema) -> Data:
     attributes = {
-        name: _present(
+        name: present(
             type=type_to_data(each.type),
             description=each.description,
             required_for_import=each.required,
@@ -105,7 +106,7 @@ def _identity(schema: ResourceSchema) -> Data:
 
 
 def _function(function: ProviderFunction) -> Data:
-    return _present(
+    return present(
         description=function.description,
         summary=function.summary,
         deprecation_message=function.deprecation,
@@ -116,14 +117,9 @@ def _function(function: ProviderFunction) -> Data:
 
 
 def _parameter(parameter: Parameter) -> Data:
-    return _present(
+    return present(
         name=parameter.name,
         description=parameter.description,
         is_nullable=parameter.allow_null,
         type=type_to_data(parameter.type),
     )
-
-
-def _present(**members: Data) -> Data:
-    """The format leaves out whatever is empty, false or zero."""
-    return {name: member for name, member in members.items() if member}

@@ -123,7 +123,7 @@ async def apply_resource_change(service: Service, call: Call, request: Any, resp
                 state = write.salvage()
     finally:
         give_object(kind, state, response.new_state, response.new_identity)
-    response.private = Private(call.private).write()
+        response.private = Private(call.private).write()
 
 
 async def _delete(call: Call, kind: Kind, handlers: Any, prior: Value) -> None:
