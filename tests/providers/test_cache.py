@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import signal
 
 import pytest
@@ -9,6 +10,7 @@ from headway.providers import cache
 from headway.providers.cache import cache_file, cached
 from headway.providers.catalog import Catalog
 from tests.support.plugins import started
+from tests.support.work import Work
 
 CATALOG = Catalog(5, b"provider", None, {Mode.MANAGED: {"disk": b"schema"}}, {}, True, True)
 
@@ -78,12 +80,26 @@ def test_what_may_change_a_schema_changes_the_file(tmp_path):
     binary = tmp_path / "provider"
     binary.write_bytes(b"\x7fELF one")
     base = {"HOME": "/home/ada", "TOKEN": "abc", "BETA": "false"}
-    file = cache_file(binary, base)
+    file = cache_file(binary, "h1:one", base)
     assert file.is_relative_to("/home/ada/.cache/headway")
-    assert cache_file(binary, base | {"TOKEN": "xyz", "OLDPWD": "/", "TF_VAR_a": "1"}) == file
-    assert cache_file(binary, base | {"TOKEN": ""}) != file
-    assert cache_file(binary, base | {"BETA": "true"}) != file
-    binary.write_bytes(b"\x7fELF another")
-    assert cache_file(binary, base) != file
+    assert cache_file(binary, "h1:one", base | {"TOKEN": "xyz", "OLDPWD": "/", "TF_VAR_a": "1"}) == file
+    assert cache_file(binary, "h1:one", base | {"TOKEN": ""}) != file
+    assert cache_file(binary, "h1:one", base | {"BETA": "true"}) != file
+    assert cache_file(binary, "h1:another", base) != file
     binary.write_bytes(b"#!/bin/sh")
-    assert cache_file(binary, base) is None
+    assert cache_file(binary, "h1:one", base) is None
+
+
+def test_a_copy_of_a_package_in_another_directory_has_the_same_entry(lab, tmp_path):
+    environment = lab.environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        work = Work(tmp_path / name, environment)
+        work.write('resource "null_resource" "a" {}')
+        work.run("init")
+        (link,) = (tmp_path / name).glob(".terraform/providers/*/*/*/*/*")
+        shutil.copytree(link, tmp_path / "copy")
+        link.unlink()
+        (tmp_path / "copy").rename(link)
+        work.run("plan")
+    assert len([each for each in (tmp_path / "cache").glob("headway/schemas-*/*") if not each.suffix]) == 1

@@ -22,7 +22,8 @@ async def started(
     executable: Path, directory: Path, environment: Mapping[str, str]
 ) -> AsyncIterator[PluginProvider]:
     name = executable.name.removeprefix("terraform-provider-").partition("_")[0]
-    provider = PluginProvider(executable, ProviderSource.parse(name), directory, environment)
+    checksum = executable.name  # A real provider's has its version, and a script is never cached.
+    provider = PluginProvider(executable, ProviderSource.parse(name), directory, environment, (), checksum)
     try:
         yield provider
     finally:

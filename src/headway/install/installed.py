@@ -25,6 +25,8 @@ class Installed(Struct, frozen=True):
     version: str
     """Empty for a development override."""
     executable: Path
+    checksum: str = ""
+    """Of the package's content. Empty for a development override."""
 
 
 def find_installed(
@@ -89,14 +91,14 @@ def _verified(root: Path, source: ProviderSource, entries: Sequence[Locked], has
         try:
             if not folder.is_dir():
                 continue
-            intact = entry.accepts(hasher.of_folder(folder))
+            checksum = hasher.of_folder(folder)
         except OSError as fault:
             raise error("Cannot read a provider's package", f"{fault.filename}: {fault.strerror}.") from None
-        if not intact:
+        if not entry.accepts(checksum):
             detail = (
                 f"The package in {folder} matches none of the checksums in {LOCK_FILE}, so it was not run."
             )
             raise error("Provider does not match the lock file", f"{detail} Run `headway init`.")
-        return Installed(source, str(entry.version), executable_in(folder, source))
+        return Installed(source, str(entry.version), executable_in(folder, source), checksum)
     detail = f"{source.short} {entries[0].version} is not installed in {root}. Run `headway init`."
     raise error("Required plugins are not installed", detail)

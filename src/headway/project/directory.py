@@ -139,7 +139,8 @@ class WorkingDirectory:
             if source in attached:
                 session.pool.offer(source, attached[source])
             elif found := installed.get(source):
-                session.pool.offer(found.source, partial(self._launch, found.source, found.executable))
+                launch = partial(self._launch, found.source, found.executable, checksum=found.checksum)
+                session.pool.offer(found.source, launch)
             elif source == DEMO_PROVIDER:
                 session.pool.offer(
                     source, partial(self._launch, source, Path(sys.executable), "-P", "-m", "headway.demo")
@@ -158,10 +159,12 @@ class WorkingDirectory:
 
         return reattached(self.environment)
 
-    def _launch(self, source: ProviderSource, executable: Path, *arguments: str) -> Provider:
+    def _launch(
+        self, source: ProviderSource, executable: Path, *arguments: str, checksum: str = ""
+    ) -> Provider:
         from headway.providers.plugin import PluginProvider
 
-        return PluginProvider(executable, source, self.path, self.environment, arguments=arguments)
+        return PluginProvider(executable, source, self.path, self.environment, arguments, checksum)
 
     def variables(
         self, config: Config, given: Variables, ask: Callable[[Variable], str] | None = None

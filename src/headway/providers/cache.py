@@ -1,4 +1,4 @@
-"""Providers' catalogs on disk, so that a binary is asked for its schemas once.
+"""Providers' catalogs on disk, so that a package is asked for its schemas once.
 
 A file is a CRC-32 and then MessagePack. Whatever goes wrong with the cache, the provider is simply asked.
 """
@@ -27,19 +27,17 @@ _SWITCH_VALUES = {"", "0", "1", "true", "false", "on", "off", "yes", "no"}
 _SHELL_NOISE = {"_", "OLDPWD", "PWD", "SHLVL"}
 
 
-def cache_file(executable: Path, environment: Mapping[str, str]) -> Path | None:
-    """Where this binary's catalog belongs, or `None` if it must not be remembered."""
+def cache_file(executable: Path, checksum: str, environment: Mapping[str, str]) -> Path | None:
+    """Where the catalog of the package with this checksum belongs, or `None` if it must not be remembered."""
     try:
         with executable.open("rb") as file:
             if file.read(2) == b"#!":
                 # A launcher stays the same while the code behind it changes.
                 return None
-            found = os.fstat(file.fileno())
         home = environment.get("XDG_CACHE_HOME") or Path(environment.get("HOME") or Path.home()) / ".cache"
     except (OSError, RuntimeError):
         return None
-    binary = executable.name, found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-    key = sha256(ascii((binary, _outline(environment))).encode()).hexdigest()[:32]
+    key = sha256(ascii((checksum, executable.name, _outline(environment))).encode()).hexdigest()[:32]
     return Path(home) / "headway" / f"schemas-{FORMAT}" / key
 
 

@@ -28,9 +28,10 @@ class PluginProvider(RemoteProvider):
         directory: Path,
         environment: Mapping[str, str],
         arguments: Sequence[str] = (),
+        checksum: str = "",
     ) -> None:
-        # With arguments the file is an interpreter, which stays the same while the provider changes.
-        remembered = None if arguments else cache_file(executable, environment)
+        """The schemas are cached under `checksum`, that of the verified package, if there is one."""
+        remembered = cache_file(executable, checksum, environment) if checksum else None
         rule = rule_for(source, environment)
         inference = _inference(rule) if rule else None
         if not wanted_level(environment):
