@@ -18,7 +18,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-HEADWAY = Path(sys.executable).with_name("headway")
+from benchmarks.timing import HEADWAY
+
 LIMIT_MS = 200
 
 PROVIDER = """
