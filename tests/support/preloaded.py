@@ -3,7 +3,7 @@
 import gc
 from importlib import import_module
 
-from headway.backends.kinds.s3.aws import service_models
+from headway.backends.kinds.s3.signing_in import service_models
 
 _MODULES = """
     cli.main cli.commands.apply cli.commands.init cli.commands.output cli.commands.plan

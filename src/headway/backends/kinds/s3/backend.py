@@ -9,9 +9,10 @@ from posixpath import join, normpath
 from headway.addresses import quote
 from headway.backends.backend import LockInfo, one_line
 from headway.backends.kind import DEFAULT_WORKSPACE, Machine, Settings, misconfigured
-from headway.backends.kinds.s3.aws import Aws, Refused
+from headway.backends.kinds.s3.aws import Aws
 from headway.backends.kinds.s3.locks import Digest, Lock, LockFile, LockItem
 from headway.backends.kinds.s3.objects import Bucket, Changed, S3Object
+from headway.backends.kinds.s3.refusals import Refused
 from headway.backends.remote import Fenced, JournalDenied, Remote
 from headway.diagnostics import HeadwayError, error
 

@@ -5,8 +5,9 @@ from hashlib import md5
 from typing import Any, Protocol
 
 from headway.backends.backend import LockInfo, read_lock_info
-from headway.backends.kinds.s3.aws import Aws, Refused
+from headway.backends.kinds.s3.aws import Aws
 from headway.backends.kinds.s3.objects import Changed, S3Object
+from headway.backends.kinds.s3.refusals import Refused
 
 
 class Lock(Protocol):

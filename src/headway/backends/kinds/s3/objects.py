@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from headway.backends.kind import misconfigured
-from headway.backends.kinds.s3.aws import Aws, Refused
+from headway.backends.kinds.s3.aws import Aws
+from headway.backends.kinds.s3.refusals import Refused
 
 
 class Changed(Exception):
