@@ -28,3 +28,12 @@ def test_fileset_follows_links_but_not_in_circles(tmp_path):
     (tmp_path / "site/again").symlink_to(".")
     (tmp_path / "site/broken").symlink_to("nowhere")
     assert evaluate('fileset("site", "**")', functions_in(tmp_path)).items == ("assets/logo.svg",)
+
+
+def test_names_in_any_script_are_found_and_kept_apart_in_an_ascii_locale(work):
+    work.environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    files = {"é.tf": 'output "a" { value = file("ü") }', "è.tf": 'output "b" { value = 1 }', "ü": "found"}
+    work.write(files, init=False)
+    work.run("plan -out=saved")
+    said = work.run("apply -no-color saved")
+    assert 'a = "found"' in said and "b = 1" in said

@@ -74,14 +74,12 @@ def test_the_newest_allowed_version_is_locked_until_an_upgrade(desk):
         desk.publish(version)
     report = desk.init("~> 1.0", ">= 1.1")
     assert [(each.version, each.reused) for each in report.providers] == [("1.10.0", False)]
-    assert report.lock_file_created and desk.program() == f"{TOFU} 1.10.0"
+    assert report.lock_file_changed and desk.program() == f"{TOFU} 1.10.0"
 
     desk.publish("1.12.0")
     inode = desk.lock.stat().st_ino
     report = desk.init("~> 1.0", ">= 1.1")
-    assert [(each.version, each.reused, each.was_locked) for each in report.providers] == [
-        ("1.10.0", True, True)
-    ]
+    assert [(each.version, each.reused) for each in report.providers] == [("1.10.0", True)]
     assert not report.lock_file_changed and desk.lock.stat().st_ino == inode
 
     assert desk.init("~> 1.0", upgrade=True).lock_file_changed

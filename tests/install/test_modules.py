@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import os
+import shutil
 import subprocess
 import tarfile
 from base64 import b64decode
+from copy import copy
 from pathlib import Path
 
 import boto3
@@ -59,7 +62,7 @@ class Repository:
     def __init__(self, path, environment):
         self.path, self._environment = path, environment
         path.mkdir()
-        self.git("init", "-b", "main")
+        self.git("init", "-b", "main", "--template=")
 
     def git(self, *arguments):
         command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *arguments]
@@ -75,17 +78,25 @@ class Repository:
         return self.git("rev-parse", "HEAD")
 
 
-@pytest.fixture
-def repository(user, home):
-    """It stands in for acme/net at GitHub and Bitbucket. git may use no protocol but `file`."""
-    made = Repository(home / "net", user.environment)
-    names = ("https://github.com/", "ssh://git@github.com/", "https://bitbucket.org/")
-    aliases = "".join(f"insteadOf = {name}acme/net.git\n" for name in names)
-    (home / ".gitconfig").write_text(f'[url "file://{made.path}"]\n{aliases}')
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+    made = Repository(tmp_path_factory.mktemp("original") / "net", environment)
     made.first = made.commit(PACKAGE)
     made.git("tag", "v1")
     made.git("branch", "old/line")
     made.commit({"main.tf": module("newer")})
+    return made
+
+
+@pytest.fixture
+def repository(home, original):
+    """It stands in for acme/net at GitHub and Bitbucket. git may use no protocol but `file`."""
+    made = copy(original)
+    made.path = shutil.copytree(original.path, home / "net")
+    names = ("https://github.com/", "ssh://git@github.com/", "https://bitbucket.org/")
+    aliases = "".join(f"insteadOf = {name}acme/net.git\n" for name in names)
+    (home / ".gitconfig").write_text(f'[url "file://{made.path}"]\n{aliases}')
     return made
 
 
@@ -289,6 +300,13 @@ def test_an_archive_or_a_folder_in_s3(user, moto):
     assert get(user, f"s3::{address}/modules/net.zip//a", f"s3::{address}/modules/plain") == ["b", "plain"]
     with pytest.raises(HeadwayError, match=r"none\.zip: S3 answered: Not Found") as failure:
         get(user, f"s3::{address}/modules/none.zip?aws_access_key_id=a&aws_access_key_secret=hunter2")
+    assert "hunter2" not in str(failure.value)
+
+
+def test_a_token_for_s3_that_no_header_can_hold_is_not_shown(user, moto):
+    user.environment |= moto | {"AWS_SESSION_TOKEN": "hunter2\n"}
+    with pytest.raises(HeadwayError, match="no HTTP header can hold") as failure:
+        get(user, f"s3::{moto['AWS_ENDPOINT_URL']}/modules/net")
     assert "hunter2" not in str(failure.value)
 
 

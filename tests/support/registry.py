@@ -61,7 +61,14 @@ def tarred(files, compression="gz"):
 
 
 def new_key():
-    builder = SecretKeyParamsBuilder().version(4).key_type(KeyType.rsa(2048)).can_certify(True).can_sign(True)
+    """An RSA key would take a second to make. The signatures in tests/install/signed are of that kind."""
+    builder = (
+        SecretKeyParamsBuilder()
+        .version(4)
+        .key_type(KeyType.ed25519_legacy())
+        .can_certify(True)
+        .can_sign(True)
+    )
     return builder.primary_user_id("Acme <acme@example.com>").generate()
 
 
@@ -71,8 +78,6 @@ def signature(key, document):
 
 
 class Authority:
-    """The keys, which take a while to make."""
-
     def __init__(self, folder: Path):
         authority, self.certificates, self.key = trustme.CA(), folder / "authority.pem", new_key()
         authority.cert_pem.write_to_path(self.certificates)

@@ -30,7 +30,8 @@ def _expand_home(path: str) -> str:
 def locate(path: str, directory: Path) -> str:
     if "\0" in path:
         raise CallError("a path cannot hold a null character", 0)
-    return os.path.join(directory, clean(_expand_home(path)))
+    # A name on the disk is UTF-8, whatever the locale.
+    return os.path.join(directory, clean(_expand_home(os.fsdecode(path.encode()))))
 
 
 def _unreadable(path: str, failure: OSError) -> CallError:

@@ -31,8 +31,6 @@ class Selected(Struct, frozen=True):
 
     source: ProviderSource
     version: str
-    was_locked: bool
-    """Whether the lock file already had this version."""
     origin: str | None
     """Where it was installed from, or nothing if the package in the working directory was reused."""
     signer: str | None = None
@@ -47,7 +45,6 @@ class InitReport(Struct, frozen=True):
     providers: Sequence[Selected] = ()
     """Without those that are part of headway, and development overrides."""
     lock_file_changed: bool = False
-    lock_file_created: bool = False
     warnings: Sequence[Diagnostic] = ()
 
 
@@ -66,7 +63,7 @@ def install_providers(
     `listener` is called from several threads, but one at a time.
     """
     config, old = load_cli_config(directory, environment), read_lock_file(directory)
-    data, existed = data_directory(directory, environment), (directory / LOCK_FILE).exists()
+    data = data_directory(directory, environment)
     required = dict(sorted(requirements(needs, old, config.overrides), key=lambda need: need[0].short))
     wanted = [need for need in required.items() if need[0] not in config.overrides]
     entries = {str(entry.source): entry for source in required for entry in old.entries_for(source)}
@@ -92,7 +89,7 @@ def install_providers(
     elif entries != old.entries:
         detail = f"{LOCK_FILE} lacks some checksums or constraints. Run init without -lockfile=readonly."
         problems.add(warning("Provider lock file not updated", detail))
-    return InitReport([each.selected for each in results], changed, changed and not existed, list(problems))
+    return InitReport([each.selected for each in results], changed, list(problems))
 
 
 def _check_unchanged(
@@ -154,9 +151,7 @@ class _Installer(Struct, frozen=True):
             entry.hashes | {self.placer.hasher.of_folder(target)} | (package.vouched if package else set())
         )
         origin, signer = (package.origin, package.signer) if package else (None, None)
-        selected = Selected(
-            source, str(entry.version), bool(old and old.version == entry.version), origin, signer
-        )
+        selected = Selected(source, str(entry.version), origin, signer)
         return _Provided(selected, [replace(entry, hashes=hashes)], [unsigned(entry)] if signer == "" else [])
 
 

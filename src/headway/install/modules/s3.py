@@ -13,6 +13,7 @@ from headway.diagnostics import error
 from headway.install.urls import shown
 
 _AT_AWS = r"(?:(.+)\.)?s3(?:[.-](?:dualstack\.)?([a-z0-9-]+))?\.amazonaws\.com(?:\.cn)?"
+_UNSENDABLE = "the access key or the token has a character that no HTTP header can hold."
 _FILES = {"config_file": "AWS_CONFIG_FILE", "credentials_file": "AWS_SHARED_CREDENTIALS_FILE"}
 
 
@@ -63,7 +64,7 @@ def download_folder(url: str, folder: Path, environment: Mapping[str, str]) -> N
 def _client(url: str, place: Location, environment: Mapping[str, str]) -> Iterator[Any]:
     try:
         from boto3.exceptions import Boto3Error
-        from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
     except ImportError:
         raise error("Missing library", "A module in S3 needs boto3: pip install 'headway[s3]'") from None
     try:
@@ -73,7 +74,10 @@ def _client(url: str, place: Location, environment: Mapping[str, str]) -> Iterat
         why = fault.response["Error"].get("Message") or fault.response["Error"].get("Code")
         raise error("Failed to download", f"{shown(url)}: S3 answered: {why}") from None
     except (BotoCoreError, Boto3Error, ValueError) as fault:
-        raise error("Failed to download", f"{shown(url)}: {shown(str(fault))}") from None
+        # The library's own text would quote the header that it could not send.
+        unsendable = isinstance(fault, HTTPClientError) and isinstance(fault.kwargs.get("error"), ValueError)
+        why = _UNSENDABLE if unsendable else shown(str(fault))
+        raise error("Failed to download", f"{shown(url)}: {why}") from None
 
 
 def _connect(place: Location, environment: Mapping[str, str]) -> Any:
