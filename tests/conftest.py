@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import socket
 from collections.abc import Iterator
 
@@ -12,6 +13,9 @@ from tests.support.lab import Lab, open_lab
 from tests.support.places import Place, open_place
 from tests.support.postgres import Postgres, running_postgres
 from tests.support.work import Work
+
+# Many container images set this. Each of the suite's many runs of headway would then compile all its source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,5 +1,6 @@
 """Wheels made from what is installed here, so that pip needs no index: that is slow, and may be down."""
 
+import os
 import re
 import zipfile
 from importlib.metadata import distribution
@@ -19,7 +20,14 @@ def offline_pip(folder: Path) -> dict[str, str]:
             seen.add(need.name)
             _repack(installed := distribution(need.name), folder)
             wanted += map(Requirement, installed.requires or ())
-    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder), "PIP_CONFIG_FILE": "/dev/null"}
+    return {
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": str(folder),
+        # Build with the backend that is here, if the project asks for that. To pip, 0 means no isolation.
+        "PIP_NO_BUILD_ISOLATION": "0",
+        "PIP_CHECK_BUILD_DEPENDENCIES": "1",
+    }
 
 
 def _repack(installed, folder):
