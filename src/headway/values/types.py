@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from threading import Lock
 from typing import ClassVar, Self, TypeVar
 from weakref import WeakValueDictionary
 
@@ -35,15 +36,17 @@ DYNAMIC = Primitive("dynamic")
 
 _T = TypeVar("_T", bound=Type)
 _interned: WeakValueDictionary[object, Type] = WeakValueDictionary()
+_interning = Lock()
 
 
-def _intern(cls: type[_T], key: Hashable) -> tuple[_T, bool]:
-    """The one type of this class and key, and whether it is new and so still has to be filled in."""
-    found = _interned.get((cls, key))
-    if isinstance(found, cls):
-        return found, False
-    made = _interned[cls, key] = object.__new__(cls)
-    return made, True
+def _find(cls: type[_T], key: Hashable) -> _T | None:
+    return _interned.get((cls, key))  # type: ignore[return-value]
+
+
+def _intern(made: _T, key: Hashable) -> _T:
+    """The one type of this class and key. Another thread may have made it first."""
+    with _interning:
+        return _interned.setdefault((made.__class__, key), made)  # type: ignore[return-value]
 
 
 class CollectionType(Type):
@@ -54,12 +57,13 @@ class CollectionType(Type):
     element: Type
 
     def __new__(cls, element: Type) -> Self:
-        self, new = _intern(cls, element)
-        if new:
-            self.element = element
-            self.name = f"{cls.kind} of {'any single type' if element is DYNAMIC else element.name}"
-            self.is_exact = element.is_exact
-        return self
+        if found := _find(cls, element):
+            return found
+        self = object.__new__(cls)
+        self.element = element
+        self.name = f"{cls.kind} of {'any single type' if element is DYNAMIC else element.name}"
+        self.is_exact = element.is_exact
+        return _intern(self, element)
 
 
 class ListType(CollectionType):
@@ -83,12 +87,13 @@ class TupleType(Type):
 
     def __new__(cls, elements: Iterable[Type]) -> Self:
         elements = tuple(elements)
-        self, new = _intern(cls, elements)
-        if new:
-            self.elements = elements
-            self.name = "tuple"
-            self.is_exact = all(element.is_exact for element in elements)
-        return self
+        if found := _find(cls, elements):
+            return found
+        self = object.__new__(cls)
+        self.elements = elements
+        self.name = "tuple"
+        self.is_exact = all(element.is_exact for element in elements)
+        return _intern(self, elements)
 
 
 class ObjectType(Type):
@@ -100,13 +105,14 @@ class ObjectType(Type):
 
     def __new__(cls, attributes: Mapping[str, Type], optional: frozenset[str] = frozenset()) -> Self:
         pairs = tuple(sorted(attributes.items()))
-        self, new = _intern(cls, (pairs, optional))
-        if new:
-            self.attributes = dict(pairs)
-            self.optional = optional
-            self.name = "object"
-            self.is_exact = not optional and all(each.is_exact for each in attributes.values())
-        return self
+        if found := _find(cls, (pairs, optional)):
+            return found
+        self = object.__new__(cls)
+        self.attributes = dict(pairs)
+        self.optional = optional
+        self.name = "object"
+        self.is_exact = not optional and all(each.is_exact for each in attributes.values())
+        return _intern(self, (pairs, optional))
 
 
 def without_optional(type: Type) -> Type:
