@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Without it, each of the many short runs would compile headway anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test bench fuzz
 
 demo: .venv/runtime

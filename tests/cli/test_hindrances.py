@@ -120,3 +120,8 @@ def test_a_stream_that_is_closed_or_unreadable(work, line, code, words):
     (work.path / "yes").write_text("yes\n")
     assert words in work.run(shlex.join(["-c", f'"$0" {line}', str(HEADWAY)]), cli="sh", exit=code)
     assert ("module.m.terraform_data.c" in work.state()) == ("<yes" in line)
+
+
+def test_a_current_directory_that_was_removed(work):
+    line = shlex.join(["-c", 'mkdir gone; cd gone; rmdir ../gone; "$0" plan', str(HEADWAY)])
+    assert "Cannot find the current directory" in work.run(line, cli="sh", exit=1)

@@ -103,9 +103,9 @@ async def test_a_create_reports_waits_and_fails_halfway():
 
 async def test_a_checkpoint_is_acknowledged_only_once_it_is_stored():
     class SlowDisk(Recorder):
-        async def checkpoint(self, reached, unfinished):
+        async def checkpoint(self, reached, unfinished, token_honoured):
             await asyncio.sleep(0.1)
-            await super().checkpoint(reached, unfinished)
+            await super().checkpoint(reached, unfinished, token_honoured)
 
     channel = SlowDisk()
 
@@ -122,7 +122,7 @@ async def test_a_checkpoint_is_acknowledged_only_once_it_is_stored():
 
 
 class FullDisk(Recorder):
-    async def checkpoint(self, reached, unfinished):
+    async def checkpoint(self, reached, unfinished, token_honoured):
         raise error("Cannot write the journal")
 
 
@@ -190,7 +190,7 @@ async def test_a_result_survives_a_send_that_comes_too_late(stopped):
         yield result()
 
     class Late(Recorder):
-        async def checkpoint(self, reached, unfinished):
+        async def checkpoint(self, reached, unfinished, token_honoured):
             await asyncio.sleep(0.1)
             if stopped:
                 await provider.stop()

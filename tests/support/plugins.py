@@ -100,5 +100,5 @@ class Recorder:
     async def reclaim(self) -> None:
         self.happened.append("reclaim")
 
-    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
+    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished, token_honoured: bool) -> None:
         self.happened.append((reached, unfinished))

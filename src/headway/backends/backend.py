@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from headway.diagnostics import HeadwayError
+from headway.state.model import utc_now
 from headway.version import VERSION
 
 _LONGEST = 600
@@ -94,7 +94,7 @@ def new_lock_info(operation: str, path: str) -> LockInfo:
         operation=operation,
         who=one_line(f"{user}@{os.uname().nodename}"),
         version=f"headway {VERSION}",
-        created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        created=utc_now(),
         path=one_line(path),
     )
 

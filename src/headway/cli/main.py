@@ -55,7 +55,7 @@ def _set_up_completion(program: Path, install: bool, terminal: Terminal) -> int:
 
 
 def _dispatch(arguments: list[str], terminal: Terminal) -> int:
-    directory = Path()
+    directory = _current_directory()
     if arguments and arguments[0].lstrip("-").partition("=")[0] == "chdir":
         directory = Path(given := arguments.pop(0).partition("=")[2])
         if not given or not directory.is_dir():
@@ -82,6 +82,14 @@ def _dispatch(arguments: list[str], terminal: Terminal) -> int:
     if options.flag("no-color"):
         terminal.drop_color()
     return command.run(options, terminal)
+
+
+def _current_directory() -> Path:
+    try:
+        os.getcwd()
+    except OSError as fault:
+        raise error("Cannot find the current directory", f"{fault.strerror}. Was it removed?") from None
+    return Path()
 
 
 def _from_environment(name: str) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from headway.cli.flags import Flag, Options, invalid
+from headway.cli.locking import LOCK_FLAGS
 from headway.cli.terminal import Terminal
 from headway.cli.variables import VARIABLE_FLAGS, given_variables
 from headway.config.model import Variable
@@ -33,8 +34,7 @@ TARGET_FLAGS = (
 PLAN_FLAGS = (REFRESH, *TARGET_FLAGS, *VARIABLE_FLAGS)
 RUN_FLAGS = (
     Flag("input", "Fail where a question would be asked.", default=True),
-    Flag("lock", "Do not lock the state. Dangerous if anyone else may run.", default=True),
-    Flag("lock-timeout", "How long to wait for the state's lock.", "DURATION"),
+    *LOCK_FLAGS,
     Flag("parallelism", "How many operations may run at once. The default is 10.", "N"),
 )
 REFUSED = (

@@ -12,6 +12,7 @@ from headway.cli.terminal import Terminal
 from headway.plans.model import Plan
 from headway.state.model import StoredOutput
 from headway.views.outputs import render_outputs
+from headway.views.progress import render_imports
 from headway.views.style import one_line
 from headway.views.totals import Totals
 
@@ -46,6 +47,7 @@ class TextReport:
         self.watcher.expect(plan)
 
     def applied(self, plan: Plan) -> None:
+        self._terminal.say(render_imports(plan, self._terminal.style))
         line = Totals.applied(plan, self.watcher.finished).done(plan.ui_mode.destroys)
         self._terminal.say(f"\n{self._terminal.style.paint(line, 'bold', 'green')}\n")
 

@@ -29,7 +29,7 @@ class Work:
     token = ""
     result: Value = NULL
     """Set this to label the end."""
-    on_checkpoint: Callable[[RemoteObject, Unfinished], Awaitable[None]] | None = None
+    on_checkpoint: Callable[[RemoteObject, Unfinished, bool], Awaitable[None]] | None = None
     secrets: Callable[[], Iterable[str]] = tuple
 
     def __init__(
@@ -107,9 +107,9 @@ class Work:
     async def reclaim(self) -> None:
         await self._slot.reclaim()
 
-    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
+    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished, token_honoured: bool) -> None:
         if self.on_checkpoint:
-            await self.on_checkpoint(reached, unfinished)
+            await self.on_checkpoint(reached, unfinished, token_honoured)
             self._mask = None  # The object may have gained a secret.
         await self._slot.reclaim()
 

@@ -3,7 +3,6 @@
 No object is read or planned, and whatever fails elsewhere in the configuration is merely unknown.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -36,7 +35,7 @@ from headway.engine.scope import Frame, Surroundings, root_frame
 from headway.engine.upgrading import upgrade_state
 from headway.hcl import ChildScope, Expression, Function, Traversal
 from headway.plans.model import Plan
-from headway.state.model import State
+from headway.state.model import State, utc_now
 from headway.values import UNKNOWN, Null, Unknown, Value
 
 _Objects: TypeAlias = Mapping[tuple[ModuleInstance, Resource], Mapping[Key, Value]]
@@ -84,8 +83,8 @@ async def inspect(
     # An expression may call a provider's function that the configuration does not.
     required = {each.source for each in config.root.module.requirements.values()}
     graph.provider_functions = await load_functions(pool, required.union(graph.provider_functions))
-    timestamp = plan.timestamp if plan else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    root = root_frame(graph, surroundings, state, timestamp, applying=plan is None)
+    timestamp = plan.timestamp if plan else utc_now()
+    root = root_frame(graph, surroundings, state, timestamp, applying=False, impure=plan is None)
     root.variables.update({name: variables.get(name, UNKNOWN) for name in config.root.module.variables})
     values = await _stored_values(graph, state, pool)
     if plan:
@@ -153,8 +152,4 @@ class _Walk:
 
     def _call(self, node: CallNode, frame: Frame) -> None:
         if (instances := expand(node.call.repetition, frame)) is not None:
-            frame.children[node.call.name] = {}
-            for key, each_value in instances.items():
-                child = frame.add_child(node.call.name, key)
-                child.each_value = each_value
-                self.frames[child.node.path].append(child)
+            self.frames[*frame.node.path, node.call.name] += frame.expand_call(node.call.name, instances)

@@ -16,6 +16,7 @@ from headway.values import (
     UNKNOWN,
     Index,
     Keyed,
+    ListType,
     MapType,
     Marked,
     Null,
@@ -150,3 +151,10 @@ def assemble(repetition: Repetition | None, instances: Mapping[Key, Value] | Non
         return Object({key: value for key, value in instances.items() if isinstance(key, str)})
     size = max((key + 1 for key in instances if isinstance(key, int)), default=0)
     return Tuple(instances.get(index, UNKNOWN) for index in range(size))
+
+
+def unassembled(repetition: Repetition | None, outputs: Iterable[str]) -> Value:
+    """A module call whose instances are not known. The names of its outputs are, so mistakes still show."""
+    each = ObjectType(dict.fromkeys(outputs, DYNAMIC))
+    collection = {"count": ListType, "for_each": MapType}.get(repetition.keyword if repetition else "")
+    return Unknown(collection(each)) if collection else UNKNOWN

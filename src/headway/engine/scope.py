@@ -11,7 +11,7 @@ from headway.addresses import Address, Key, ModuleInstance, Resource
 from headway.config.model import ModuleNode
 from headway.engine.graph import Graph
 from headway.engine.references import Kind, Reference
-from headway.engine.repetition import assemble
+from headway.engine.repetition import Instances, assemble, unassembled
 from headway.functions import Functions, gzip_finder
 from headway.hcl import Function, FunctionTable, Traversal
 from headway.state.model import State
@@ -63,6 +63,13 @@ class Frame:
         child = Frame(node, self._globals, self, address)
         self.children.setdefault(name, {})[key] = child
         return child
+
+    def expand_call(self, name: str, instances: Instances) -> Iterable[Frame]:
+        """Make a frame for each instance of a module call."""
+        self.children[name] = {}
+        for key, each_value in instances.items():
+            self.add_child(name, key).each_value = each_value
+        return self.children[name].values()
 
     def stand_in(self, node: ModuleNode) -> Frame:
         """An empty frame for a module. It serves expressions that name nothing of it but its path."""
@@ -125,9 +132,9 @@ class Frame:
 
     def _call_value(self, name: str, only: str | None) -> Value:
         """A call's value. With `only`, just that output: the others may still wait for whoever asks."""
-        if name not in self.children:
-            return UNKNOWN
         wanted = [only] if only else self.node.children[name].module.outputs
+        if name not in self.children:
+            return unassembled(self.node.module.calls[name].repetition, wanted)
         instances = {
             key: Object({output: child.outputs.get(output, UNKNOWN) for output in wanted})
             for key, child in self.children[name].items()
@@ -149,15 +156,17 @@ class Frame:
 
 
 def root_frame(
-    graph: Graph, surroundings: Surroundings, state: State, timestamp: str, *, applying: bool
+    graph: Graph, surroundings: Surroundings, state: State, timestamp: str, *, applying: bool, impure: bool
 ) -> Frame:
+    """Unless `impure`, `timestamp()` and its like are unknown."""
+
     def documents() -> Iterable[bytes]:
         return (stored.attributes for stored in state.objects.values())
 
     functions = Functions(
         surroundings.directory,
         plan_timestamp=timestamp,
-        applying=applying,
+        applying=impure,
         stored_gzip=gzip_finder(documents),
     )
     return Frame(graph.config.root, Globals(graph, functions, surroundings, applying))

@@ -87,8 +87,10 @@ class Planning:
         """The last plan with its configuration and all its variables, for the apply that follows at once."""
 
     def plan(self, request: Request, variables: Variables, ask: Ask) -> Plan:
+        return self._plan(self._directory.load_config(variables), request, variables, ask)
+
+    def _plan(self, config: Config, request: Request, variables: Variables, ask: Ask) -> Plan:
         directory = self._directory
-        config = directory.load_config(variables)
         if not config.files and not request.mode.destroys:
             detail = f"{directory.path} has no .tf file. To destroy all that the state holds, run destroy."
             raise error("No configuration files", detail)
@@ -186,14 +188,15 @@ class Planning:
     def import_object(self, text: str, id: str, variables: Variables, ask: Ask) -> Address:
         """Stored are the object, the data sources and the outputs. All other objects stay as they are."""
         directory, address = self._directory, _managed("import", text)
-        within = directory.load_config(variables).modules.get(address.block.module)
+        config = directory.load_config(variables)
+        within = config.modules.get(address.block.module)
         if within is None or address.resource not in within.module.resources:
             detail = f"Write a resource block for {address.block} first. An empty one will do."
             raise error("Configuration for import target does not exist", detail)
         with directory.hold("import") as (store, _):
             state = store.read()
             request = Request({}, PlanMode.REFRESH_ONLY, imports={address: Importing(id)})
-            plan = self.plan(request, variables, ask)
+            plan = self._plan(config, request, variables, ask)
             for each, stored in plan.prior_state.objects.items():
                 if each == address or each.resource.mode is Mode.DATA:
                     state.objects[each] = stored

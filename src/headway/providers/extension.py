@@ -113,7 +113,7 @@ class Exchange:
                 bug = self._codec.bug("Invalid checkpoint", "sent one outside a create or an update")
                 raise error(bug.summary, bug.detail)
             reached = self._codec.checkpoint(checkpoint.state, checkpoint.private, checkpoint.identity)
-            await self._channel.checkpoint(reached, _unfinished(checkpoint.unfinished))
+            await self._channel.checkpoint(reached, _unfinished(checkpoint.unfinished), self._token_honoured)
         except HeadwayError as failure:
             self._complaints += [Complaint(d.severity, d.summary, d.detail) for d in failure.diagnostics]
             await self.cancel()

@@ -61,7 +61,7 @@ class Channel(Protocol):
     async def reclaim(self) -> None:
         """Returns once the operation has a slot again."""
 
-    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished) -> None:
+    async def checkpoint(self, reached: RemoteObject, unfinished: Unfinished, token_honoured: bool) -> None:
         """Returns once that is durable and the operation has a slot, or raises `HeadwayError`."""
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 from enum import StrEnum
 
@@ -11,6 +12,11 @@ from msgspec.structs import replace
 from headway.addresses import Address, ProviderAddress
 from headway.values import Path, Value
 from headway.values.json import Data
+
+
+def utc_now() -> str:
+    """The time as plans, locks and the journal record it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 class Identity(Struct, frozen=True):

@@ -88,6 +88,17 @@ class Progress(Watcher):
         return "\n".join(lines) + "\n"
 
 
+def render_imports(plan: Plan, style: Style) -> str:
+    """Once it is applied. The plan has found these objects, so applying them took no operation."""
+    lines = (
+        f"{change.address}: {text}{words.notes(('id', change.importing.id) if change.importing.id else None)}"
+        for change in plan.changes
+        if change.importing
+        for text in ("Importing...", "Import complete")
+    )
+    return "".join(style.paint(one_line(line), "bold") + "\n" for line in lines)
+
+
 def _summary(running: Running) -> str:
     return one_line(words.status_line(running.status)) if running.status else ""
 

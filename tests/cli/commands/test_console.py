@@ -112,3 +112,8 @@ def test_on_a_terminal_a_mistake_is_not_the_end(work):
 def test_a_provider_s_function_can_be_called_though_the_configuration_does_not(work):
     work.write('terraform {\n required_providers {\n time = { source = "hashicorp/time" }\n }\n}')
     assert work.run("console", input='provider::time::rfc3339_parse("2020-05-06T07:08:09Z").day') == "6\n"
+
+
+def test_the_console_is_not_applying_but_knows_the_time(work):
+    assert work.run("console", input='timestamp() != ""\n').strip() == "true"
+    assert "Invalid index" in work.run("console", input="[0][terraform.applying ? 0 : 1]\n", exit=1)

@@ -200,3 +200,11 @@ def test_a_plan_is_stale_though_only_the_journal_has_changed(lost):
     assert store_in(lost.path).read_snapshot().serial == serial
     with pytest.raises(HeadwayError, match="Saved plan is stale"):
         lost.project().apply(plan)
+
+
+def test_a_retry_that_honoured_the_token_and_was_killed_after_a_checkpoint_leaves_no_orphan(lost):
+    lost.write(disk("size = 20"))
+    lost.recover(dismiss=A)
+    lost.killed_apply(after="create a")
+    lost.killed_apply(before="resize a 20")
+    assert lost.doubts == []

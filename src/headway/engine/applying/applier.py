@@ -50,7 +50,7 @@ async def apply_plan(
     """Returns the new state, and warnings. Whatever happens, all that was done is stored when this ends."""
     # The plan has already given the graph's warnings.
     graph = await build_graph(config, pool, plan.prior_state.objects, Diagnostics())
-    root = root_frame(graph, surroundings, plan.prior_state, plan.timestamp, applying=True)
+    root = root_frame(graph, surroundings, plan.prior_state, plan.timestamp, applying=True, impure=True)
     set_root_variables(root, variables)
     state = plan.prior_state.copy()
     for name, change in plan.outputs.items():

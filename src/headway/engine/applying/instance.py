@@ -128,11 +128,12 @@ class InstanceOperations:
         activity, before = (Activity.UPDATE, prior.value) if prior else (Activity.CREATE, self._client.absent)
         intent = await self._declare(address, activity, planned)
 
-        async def checkpoint(reached: RemoteObject, steps: Steps) -> None:
+        async def checkpoint(reached: RemoteObject, steps: Steps, honoured: bool) -> None:
             if remote := self._client.storable(reached, planned):
                 result = self._storing(after_short_write(stored, steps, creating=not prior), remote)
+                result = result if prior else intent.with_effect(result, honoured=honoured)
                 try:
-                    await recorder.record_durably(result if prior else intent.with_effect(result))
+                    await recorder.record_durably(result)
                 except Skipped:
                     raise error("Checkpoint not recorded", "The journal cannot be written.") from None
 

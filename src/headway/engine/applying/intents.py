@@ -1,7 +1,6 @@
 """The intent before each provider call, and what the call's end does to the doubts about its object."""
 
 import os
-import time
 from collections import defaultdict
 from hashlib import sha256
 
@@ -14,7 +13,7 @@ from headway.engine.jobs import Skipped
 from headway.engine.objects import label
 from headway.events import Activity
 from headway.state.journal import Result
-from headway.state.model import Doubt
+from headway.state.model import Doubt, utc_now
 from headway.state.replay import likeness
 from headway.values import Value, fingerprint, plain
 
@@ -82,7 +81,7 @@ class Intents:
             str(activity),
             os.urandom(16).hex(),
             digest,
-            since=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            since=utc_now(),
             label="=".join(label(planned) or ()),
         )
         intent = Intent(doubt, earlier)

@@ -1,6 +1,5 @@
 """Making a plan: build the graph, walk it, and finish the draft."""
 
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -23,7 +22,7 @@ from headway.engine.planning.imports import Wish, already_managed
 from headway.engine.planning.moves import Moves
 from headway.engine.planning.outputs import output_changes
 from headway.engine.planning.relevance import relevant_attributes
-from headway.engine.planning.requests import Request, not_resumable, overruled_removals, unmatched
+from headway.engine.planning.requests import Request, forgotten, not_resumable, overruled_removals, unmatched
 from headway.engine.planning.resources import ResourcePlanner
 from headway.engine.planning.selection import Selection
 from headway.engine.planning.walk import Walk
@@ -32,7 +31,7 @@ from headway.engine.scope import Surroundings, root_frame
 from headway.engine.validation import Validator
 from headway.events import Listener
 from headway.plans.model import Action, Change, OutputChange, Plan, PlanMode
-from headway.state.model import State
+from headway.state.model import State, utc_now
 
 
 class Planner:
@@ -49,7 +48,7 @@ class Planner:
     ) -> None:
         self._config, self._stored, self._request, self._mode = config, stored, request, request.mode
         self._surroundings, self._pool, self._listener = surroundings, pool, listener
-        self._timestamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        self._timestamp = utc_now()
         self._selection = Selection(request.targets, request.excludes)
 
     async def plan(self, scheduler: Scheduler) -> Plan:
@@ -97,7 +96,9 @@ class Planner:
             scheduler.diagnostics,
             sketchy=bool(self._request.imports),
         )
-        root = root_frame(graph, self._surroundings, self._stored, self._timestamp, applying=False)
+        root = root_frame(
+            graph, self._surroundings, self._stored, self._timestamp, applying=False, impure=False
+        )
         set_root_variables(root, self._request.variables)
         selected = self._selection.nodes(graph, draft.state, destroying=self._mode.destroys)
         if self._selection.is_partial:
@@ -171,6 +172,7 @@ class Planner:
         yield from resume_warnings(changes, state, self._graph)
         yield from skipped_provisioner_warnings(changes, state, self._graph)
         yield from overruled_removals(changes, self._graph)
+        yield from forgotten(changes)
         yield from doubt_warnings(state.doubts.values())
         yield from self._selection.warnings()
 

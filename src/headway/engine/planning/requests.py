@@ -43,10 +43,9 @@ def unmatched(flag: str, wanted: Iterable[Address], changes: Iterable[Change]) -
         by_block[address.block].append(address)
     for address in missing:
         if meant := [other for other in by_block[address.block] if _completes(other, address)]:
-            listed = "".join(f"\n  {flag}='{other}'" for other in meant[:_LISTED])
-            more = f"\n  ... and {len(meant) - _LISTED} more" if len(meant) > _LISTED else ""
+            listed = _listed([f"{flag}='{other}'" for other in meant])
             detail = f"{flag}={address} lacks an instance key, so it does nothing. Name each that you mean:"
-            yield warning(f"Incomplete address in {flag}", f"{detail}\n{listed}{more}")
+            yield warning(f"Incomplete address in {flag}", f"{detail}\n{listed}")
         else:
             similar = by_block[address.block][:1000] or [each[0] for each in by_block.values() if each]
             detail = f"The configuration has no instance {address}, so {flag} does nothing for it."
@@ -81,3 +80,15 @@ def overruled_removals(changes: Iterable[Change], graph: Graph) -> Iterator[Diag
                 f"first apply that block, or add -exclude={node}."
             )
             yield warning("A removed block does not hold in a destroy", detail, node.range)
+
+
+def forgotten(changes: Iterable[Change]) -> Iterator[Diagnostic]:
+    if leaving := [change.address for change in changes if change.action is Action.FORGET]:
+        listed = _listed(list(map(str, leaving)))
+        detail = f"These leave the state, and are not destroyed. To manage one again, import it.\n{listed}"
+        yield warning("Some objects will no longer be managed", detail)
+
+
+def _listed(lines: Sequence[str]) -> str:
+    more = [f"... and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else []
+    return "".join(f"\n  {line}" for line in (*lines[:_LISTED], *more))

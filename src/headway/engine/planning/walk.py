@@ -107,11 +107,7 @@ class Walk:
 
     def _call(self, node: CallNode, frame: Frame) -> None:
         if (instances := self._expand(node.call.repetition, frame)) is not None:
-            frame.children[node.call.name] = {}
-            for key, each_value in instances.items():
-                child = frame.add_child(node.call.name, key)
-                child.each_value = each_value
-                self.frames[child.node.path].append(child)
+            self.frames[*frame.node.path, node.call.name] += frame.expand_call(node.call.name, instances)
 
     def _wanted(self, node: ResourceNode) -> dict[Address, InstanceScope]:
         """The instances that the configuration asks for."""
