@@ -176,7 +176,7 @@ BAD_FILES = {
     "utf-16": (file_with().decode().encode("utf-16"), "save it as UTF-8"),
     "array": (json.dumps([SECRET]).encode(), "not a state file"),
     "other json": (json.dumps({"version": 4, "token": SECRET}).encode(), "not a state file"),
-    "text version": (file_with(version=SECRET), "not a state file"),
+    "text version": (file_with(version=SECRET), "not a plain whole number"),
     "older": (file_with(version=3), "does not support state format 3"),
     "newer": (file_with(version=5), "format 5, which is newer"),
     "encrypted": (json.dumps({"serial": 1, "encrypted_data": SECRET}).encode(), "state encryption"),

@@ -62,11 +62,16 @@ def misconfigured(kind: str, detail: str) -> HeadwayError:
     return error(f"Invalid {kind} backend configuration", detail)
 
 
+_LIBRARIES = {"s3": "boto3", "pg": "'psycopg[binary]'"}
+
+
 @contextmanager
 def needing_extra(kind: str) -> Iterator[None]:
     """Around the import of a library that is installed only on request."""
     try:
         yield
     except ImportError:
-        detail = f"Its library is not installed. Run: pip install 'headway[{kind}]'"
+        detail = (
+            f"Its library is not installed. In headway's environment, run: pip install {_LIBRARIES[kind]}"
+        )
         raise error(f"The {kind} backend needs an extra", detail) from None

@@ -12,11 +12,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import ExitStack, asynccontextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import msgspec
 
 from headway.providers.catalog import Catalog
+from headway.state.disk import PRIVATE, replace_file
 
 FORMAT = 3
 """Goes up with every change to `Catalog` or to what its messages mean."""
@@ -80,9 +80,7 @@ def _read(file: Path) -> Catalog | None:
 
 def _write(file: Path, catalog: Catalog) -> None:
     data = msgspec.msgpack.encode(catalog)
-    with NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-        draft.write(_checksum(data) + data)
-    os.replace(draft.name, file)
+    replace_file(file, _checksum(data) + data, PRIVATE)
 
 
 def _checksum(data: bytes | memoryview) -> bytes:

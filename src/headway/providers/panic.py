@@ -6,18 +6,15 @@ The logs hold secrets in clear, and other threads may go on writing them in the 
 import re
 import signal
 
-_HEADING = re.compile(r"^(?:panic: |fatal error: |SIG[A-Z]+: ).*", re.MULTILINE)
-_GOROUTINE = re.compile(r"goroutine \d+ .*\]:")
-_TRACE_LINE = re.compile(
-    r"""
+_HEADING = r"(?m)^(?:panic: |fatal error: |SIG[A-Z]+: ).*"
+_GOROUTINE = r"goroutine \d+ .*\]:"
+_TRACE_LINE = r"""(?x)
       \[signal\ .*\] | \tpanic:\ .*         # more of the cause
     | \S+\([0-9a-fx?_.,{}\ ]*\)             # a function, with its arguments as machine words
     | \t.+\.(?:go|s|c):\d+(?:\ .*)?         # its file and line
     | created\ by\ \S+(?:\ in\ goroutine\ \d+)?
-    """,
-    re.VERBOSE,
-)
-_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:  .*\n)+.*", re.MULTILINE)
+"""
+_TRACEBACK = r"(?m)^Traceback \(most recent call last\):\n(?:  .*\n)+.*"
 _MAX_LINES = 80
 _MAX_WIDTH = 500
 _COMMAND_NOT_FOUND = 127
@@ -25,24 +22,24 @@ _COMMAND_NOT_FOUND = 127
 
 def panic_trace(stderr: str) -> str:
     """The last panic and the stack of the goroutine that raised it, or nothing if there is none."""
-    headings = list(_HEADING.finditer(stderr))
+    headings = list(re.finditer(_HEADING, stderr))
     if not headings:
         return ""
     kept, in_stack = [headings[-1][0]], False
     for line in stderr[headings[-1].end() :].splitlines():
-        if _GOROUTINE.fullmatch(line):
+        if re.fullmatch(_GOROUTINE, line):
             if in_stack:
                 break
             kept += ["", line]
             in_stack = True
-        elif _TRACE_LINE.fullmatch(line):
+        elif re.fullmatch(_TRACE_LINE, line):
             kept.append(line)
     return _shown(kept[:_MAX_LINES]) if in_stack else ""
 
 
 def python_trace(stderr: str) -> str:
     """The last traceback. Its message may quote anything, so use it only before the handshake."""
-    found = _TRACEBACK.findall(stderr)
+    found = re.findall(_TRACEBACK, stderr)
     return _shown(found[-1].split("\n")[-_MAX_LINES:]) if found else ""
 
 

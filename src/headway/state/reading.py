@@ -137,8 +137,10 @@ def _top_level(data: bytes, name: str) -> dict[str, Raw]:
         way_out = f"{name} is encrypted. `headway compare` works with it all the same."
         raise unsupported("OpenTofu's state encryption", way_out=way_out)
     version = bytes(fields.get("version", b""))
-    if not version.isdigit() or len(version) > 6 or not fields.keys() & {"lineage", "serial"}:
+    if not version or not fields.keys() & {"lineage", "serial"}:
         raise _unreadable(name, 'is JSON, but not a state file, which has a "version" and a "lineage".')
+    if not version.isdigit() or len(version) > 6:
+        raise _unreadable(name, f'has a "version" that is not a plain whole number, such as {FORMAT}.')
     if int(version) < FORMAT:
         raise unsupported(f"state format {int(version)}, which {name} has", way_out=_UPGRADE)
     if int(version) > FORMAT:

@@ -18,8 +18,8 @@ _CODES: dict[Ink, int] = {
 }
 
 # Controls but for tab and newline, line separators, surrogates, and the marks that reorder a line.
-_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_NOT_PLAIN = re.compile(r'["\\]|[^ -~]')
+_ACTIVE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+_NOT_PLAIN = r'["\\]|[^ -~]'
 _ESCAPES = {char: f"\\{letter}" for char, letter in zip('\a\b\f\n\r\t\v"\\', 'abfnrtv"\\', strict=True)}
 
 
@@ -36,7 +36,7 @@ class Style(Struct, frozen=True):
 
 def visible(text: str) -> str:
     """The text with its control characters spelled out. Tabs and line ends stay."""
-    return text if text.isprintable() else _ACTIVE.sub(_escape, text.replace("\r\n", "\n"))
+    return text if text.isprintable() else re.sub(_ACTIVE, _escape, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -48,7 +48,7 @@ def quoted(text: str) -> str:
     """A string as the peers show one: unlike a literal of the language, it leaves `${` alone."""
     if text.isprintable() and '"' not in text and "\\" not in text:
         return f'"{text}"'
-    return f'"{_NOT_PLAIN.sub(_escape, text)}"'
+    return f'"{re.sub(_NOT_PLAIN, _escape, text)}"'
 
 
 def _escape(found: re.Match[str]) -> str:

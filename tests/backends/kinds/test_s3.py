@@ -183,5 +183,7 @@ def test_a_missing_library_names_the_command_that_installs_it(place, monkeypatch
         monkeypatch.delitem(sys.modules, name)
     for name in ("botocore.session", "psycopg"):
         monkeypatch.setitem(sys.modules, name, None)
-    with pytest.raises(HeadwayError, match=rf"pip install 'headway\[{place.type}\]'"):
+    with pytest.raises(
+        HeadwayError, match={"s3": "pip install boto3", "pg": "pip install 'psycopg"}[place.type]
+    ):
         place.site()

@@ -3,19 +3,28 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headway.addresses import ModulePath
 from headway.config.sources import Locator
 from headway.diagnostics import Range, error
-from headway.install.modules.manifest import Manifest
-from headway.install.modules.sources import parse_source
+
+if TYPE_CHECKING:
+    from headway.install.modules.manifest import Manifest
 
 
 def installed_modules(directory: Path, environment: Mapping[str, str]) -> Locator:
     """The manifest is read when the first module is asked for."""
-    read = cache(lambda: Manifest(directory, environment))
+
+    @cache
+    def read() -> "Manifest":
+        from headway.install.modules.manifest import Manifest
+
+        return Manifest(directory, environment)
 
     def locate(path: ModulePath, source: str, version: str, range: Range) -> str:
+        from headway.install.modules.sources import parse_source
+
         key = ".".join(path)
         if objection := read().objection(key, *parse_source(source, version, range)):
             raise error(objection[0], f'The module "{path[-1]}" {objection[1]}. Run `headway init`.', range)
