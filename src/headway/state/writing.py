@@ -1,8 +1,8 @@
 """A `State` to a state file, laid out as Terraform does it, so that a change of tool makes no noisy diff."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 import msgspec
@@ -52,35 +52,33 @@ def resource_records(stored_objects: Mapping[Address, StoredObject]) -> Iterator
     groups: dict[tuple[ModuleInstance, Resource], _Objects] = defaultdict(list)
     for pair in stored_objects.items():
         groups[pair[0].module, pair[0].resource].append(pair)
-    module_text, provider_text, paths = cache(format_module), cache(_provider_text), cache(_paths)
 
     def order(group: tuple[ModuleInstance, Resource]) -> tuple[str, ...]:
         module, resource = group
-        return module_text(module), resource.mode, resource.type, resource.name
+        return format_module(module), resource.mode, resource.type, resource.name
 
     for module, resource in sorted(groups, key=order):
         objects = sorted(groups[module, resource], key=lambda p: (key_order(p[0].key), p[0].deposed or ""))
         # The format has one provider for a resource, unless provider keys put one on each instance.
         keyed = any(stored.provider.key is not None for _, stored in objects)
         leader = next((stored for address, stored in objects if not address.deposed), objects[0][1])
-        record: dict[str, Data] = {"module": module_text(module)} if module else {}
+        record: dict[str, Data] = {"module": format_module(module)} if module else {}
         record |= {"mode": resource.mode, "type": resource.type, "name": resource.name}
         if not keyed:
-            record["provider"] = provider_text(leader.provider, leader.provider.source.host)
-        record["instances"] = [_instance(address, stored, keyed, paths) for address, stored in objects]
+            record["provider"] = _provider_text(leader.provider, leader.provider.source.host)
+        record["instances"] = [_instance(address, stored, keyed) for address, stored in objects]
         for _, stored in objects:
             record.update(stored.resource_extra)
         yield record
 
 
+@lru_cache(maxsize=256)
 def _provider_text(provider: ProviderAddress, host: str) -> str:
     """`host` is there for the cache, to which two spellings of a provider are otherwise equal."""
     return str(provider)
 
 
-def _instance(
-    address: Address, stored: StoredObject, keyed: bool, paths: Callable[[tuple[Path, ...]], Raw]
-) -> Data:
+def _instance(address: Address, stored: StoredObject, keyed: bool) -> Data:
     record: dict[str, Data] = {}
     if address.key is not None:
         record["index_key"] = address.key
@@ -92,7 +90,7 @@ def _instance(
         record["provider"] = str(stored.provider)
     record["schema_version"] = stored.schema_version
     record["attributes"] = Raw(stored.attributes)
-    record["sensitive_attributes"] = paths(stored.sensitive)
+    record["sensitive_attributes"] = _paths(stored.sensitive)
     if stored.identity:
         record["identity_schema_version"] = stored.identity.version
         record["identity"] = stored.identity.data
@@ -108,6 +106,7 @@ def _instance(
     return record
 
 
+@lru_cache(maxsize=256)
 def _paths(paths: tuple[Path, ...]) -> Raw:
     return Raw(dumps([[_step(step) for step in path] for path in paths]))
 
