@@ -4,6 +4,8 @@ import asyncio
 
 import pytest
 
+from headway import Finished, Project, Started
+from headway.engine.client import ResourceClient
 from headway.engine.jobs import Scheduler, Skipped
 from headway.engine.slots import Slot, Slots
 
@@ -95,3 +97,36 @@ async def test_what_was_only_prepared_does_not_begin_after_a_halt():
         scheduler.halt()
         with pytest.raises(Skipped):
             await slot.begin()
+
+
+@pytest.mark.parametrize("short", [60, 0], ids=["quick operations", "slow ones"])
+def test_an_apply_plans_ahead_only_where_slots_come_quickly_and_keeps_the_limit(
+    lab, tmp_path, monkeypatch, short
+):
+    monkeypatch.setattr("headway.engine.slots._SHORT_WAIT_SECONDS", short)
+    (tmp_path / "main.tf").write_text('resource "null_resource" "a" { count = 100 }')
+    planned, ended, running, ahead, plan_one = [], [], [0], [], ResourceClient.plan
+
+    def listen(event):
+        if isinstance(event, Started | Finished):
+            running.append(running[-1] + (1 if isinstance(event, Started) else -1))
+            ended.extend([event.address] * isinstance(event, Finished))
+
+    def noting(client, address, *others, **options):
+        planned.append(address)
+        ahead.append(len(planned) - len(ended))
+        return plan_one(client, address, *others, **options)
+
+    project = Project(tmp_path, environment=lab.environment, listener=listen)
+    project.init()
+    plan = project.plan()
+    monkeypatch.setattr(ResourceClient, "plan", noting)
+    project.apply(plan)
+    assert (len(planned), len(ended)) == (100, 100) and max(running) <= 10
+    assert (max(ahead) > 10) is bool(short)
+
+
+async def test_what_was_planned_ahead_is_stale_after_a_long_wait(monkeypatch):
+    monkeypatch.setattr("headway.engine.slots._SHORT_WAIT_SECONDS", 0)
+    async with Scheduler().slot_later() as slot:
+        assert not await slot.begin()

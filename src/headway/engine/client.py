@@ -189,7 +189,7 @@ class ResourceClient:
         """Plan an update of `prior`, or with none, a create. `ignoring` is for `ignore_changes`."""
         assert isinstance(self.node, BlockNode)
         question = Question(self._schema, self.node.block, prior, config, ignoring=ignoring)
-        old, provider = prior.value if prior else self.absent, await self._begin(address, slot)
+        old, provider = prior.value if prior else self.absent, await self.connect(address)
         before = bare(prior) if prior else RemoteObject(self.absent)
         with self.work(address, Activity.PLAN, slot, old, config) as work:
             call = provider.plan(

@@ -13,7 +13,7 @@ from headway.engine.slots import Slot, Slots
 
 DEFAULT_PARALLELISM = 10
 _ANTEROOM = 30
-"""How many more instances may be validated and upgraded meanwhile, which a provider does on its own."""
+"""How many more instances may be prepared meanwhile. That keeps both us and the provider busy."""
 
 Work: TypeAlias = Callable[[], Awaitable[object] | None]
 

@@ -38,7 +38,7 @@ class Session:
             finally:
                 watcher.cancel()
 
-        with _on_signal(loop, scheduler.stopping.set) as signalled:
+        with _on_signal(loop, scheduler) as signalled:
             result = self._runner.run(main())
         if signalled.is_set():
             # Otherwise a plan that was all but done would go on to its apply.
@@ -59,7 +59,7 @@ class Session:
 
 
 @contextmanager
-def _on_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[], None]) -> Iterator[threading.Event]:
+def _on_signal(loop: asyncio.AbstractEventLoop, scheduler: Scheduler) -> Iterator[threading.Event]:
     signalled = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield signalled
@@ -70,11 +70,12 @@ def _on_signal(loop: asyncio.AbstractEventLoop, stop: Callable[[], None]) -> Ite
         for number in numbers:
             signal.signal(number, signal.default_int_handler)
         signalled.set()
+        scheduler.halt()
 
     before = [signal.getsignal(number) for number in numbers]
     for number in numbers:
         # The loop's own handler wakes it, even as it falls asleep. Ours runs at once, even while it is busy.
-        loop.add_signal_handler(number, stop)
+        loop.add_signal_handler(number, scheduler.stopping.set)
         signal.signal(number, first)
     try:
         yield signalled

@@ -3,13 +3,18 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from time import monotonic
 from typing import Self
+
+_SHORT_WAIT_SECONDS = 0.25
 
 
 class Slots:
     def __init__(self, count: int, *, lending: bool) -> None:
         self.lending = lending
         """Whether an operation that only waits gives its slot away. A limit that the user set is hard."""
+        self.brisk = False
+        """Whether the last who had to wait for a slot got one in a moment."""
         self._free = count
         self._queue: deque[asyncio.Future[None]] = deque()
 
@@ -19,8 +24,10 @@ class Slots:
             return
         turn = asyncio.get_running_loop().create_future()
         (self._queue.appendleft if urgent else self._queue.append)(turn)
+        asked = monotonic()
         try:
             await turn
+            self.brisk = monotonic() - asked < _SHORT_WAIT_SECONDS
         except asyncio.CancelledError:
             if not turn.cancelled():
                 self.give_back()
@@ -61,13 +68,21 @@ class Slot:
         self._leave_anteroom()
         self._release()
 
-    async def begin(self) -> None:
-        """Call this before anything that may reach the provider's service."""
-        if self._anteroom:
-            await self._slots.take(urgent=self._urgent)
-            self._held = True
-            self._leave_anteroom()
-            self._check()
+    @property
+    def is_near(self) -> bool:
+        """Whether it is in the anteroom, and likely to get its slot in a moment."""
+        return self._anteroom is not None and self._slots.brisk
+
+    async def begin(self) -> bool:
+        """Leave the anteroom for a slot. Says whether that took only a moment."""
+        if self._anteroom is None:
+            return True
+        asked = monotonic()
+        await self._slots.take(urgent=self._urgent)
+        self._held = True
+        self._leave_anteroom()
+        self._check()
+        return monotonic() - asked < _SHORT_WAIT_SECONDS
 
     def _leave_anteroom(self) -> None:
         if self._anteroom:
@@ -79,7 +94,7 @@ class Slot:
             self._release()
 
     async def reclaim(self) -> None:
-        if not self._held:
+        if not (self._held or self._anteroom):
             await self._slots.take(urgent=True)
             if self._held or self._ended:
                 self._slots.give_back()

@@ -11,6 +11,7 @@ import time
 import pytest
 
 from headway.backends import Store
+from headway.backends.local import LocalBackend
 from headway.engine.applying import recorder
 from headway.engine.applying.recorder import Recorder
 from headway.events import Activity, Finished
@@ -82,7 +83,11 @@ def test_a_signal_at_the_very_end_of_a_plan_keeps_it_from_being_applied(site):
     assert site.calls == ["create a"]
 
 
-def test_a_stop_while_the_intent_of_a_provisioner_is_written_leaves_it_to_be_resumed(site, monkeypatch):
+@pytest.mark.parametrize("quick", [False, True], ids=["in a thread", "in place"])
+def test_a_stop_while_the_intent_of_a_provisioner_is_written_leaves_it_to_be_resumed(
+    site, monkeypatch, quick
+):
+    monkeypatch.setattr(recorder, "_MOMENT", 60 * quick)
     append, marks = Store.append, []
 
     def watch(store, records):
@@ -90,7 +95,7 @@ def test_a_stop_while_the_intent_of_a_provisioner_is_written_leaves_it_to_be_res
             each.unfinished for record in records for each in getattr(record, "objects", {}).values()
         )
         if marks and marks[-1].cause == "provisioner_failed" and marks[-1].provisioned:
-            site.interrupt()
+            signal.raise_signal(signal.SIGINT) if quick else site.interrupt()
         append(store, records)
 
     site.write(disk(SCRIPTS))
@@ -112,6 +117,7 @@ def test_a_provisioner_that_is_interrupted_has_failed(site):
 @pytest.mark.parametrize("place", [(Recorder, "_unless_ended"), (Store, None)], ids=["not begun", "begun"])
 def test_a_second_ctrl_c_while_the_writer_is_busy_loses_nothing(site, monkeypatch, write, place):
     """The writer is held up with an old frame or snapshot, while `b` gets its result."""
+    monkeypatch.setattr(recorder, "_MOMENT", 0)
     owner, name = place[0], place[1] or write
     real, busy, b_is_done = getattr(owner, name), threading.Event(), threading.Event()
 
@@ -251,3 +257,24 @@ def test_with_no_room_anywhere_no_object_is_forgotten(site, fill):
         said = site.failing_apply()
     assert "No copy could be written" in said
     finish(site, fill)
+
+
+@pytest.mark.parametrize("written", [False, True])
+def test_a_second_ctrl_c_in_a_quick_write_loses_nothing(site, monkeypatch, written):
+    append = LocalBackend.append_journal
+
+    def interrupted(backend, frame):
+        if written or "create b" not in site.calls:
+            append(backend, frame)
+        if "create b" in site.calls:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(recorder, "_MOMENT", 60)
+    monkeypatch.setattr(LocalBackend, "append_journal", interrupted)
+    site.write(CHAIN + disk("depends_on = [demo_disk.b]", "c"))
+    with pytest.raises(KeyboardInterrupt):
+        site.apply()
+    assert snapshot(site) == ["a", "b"]
+    site.apply()
+    assert sorted(site.ids) == sorted(site.disks) and len(site.disks) == 3

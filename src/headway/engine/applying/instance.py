@@ -93,20 +93,28 @@ class InstanceOperations:
         self._means.recorder.record(Result(removed=[self.change.address]))
 
     async def write(self) -> None:
-        async with self._means.scheduler.slot() as slot:
+        """Where operations are very quick, each is planned just ahead of its slot, so that nobody idles."""
+        async with self._means.scheduler.slot_later() as slot:
             with concerning(self.change.address):
-                await self._write(slot)
+                ahead = await self._prepare(slot) if slot.is_near else None
+                fresh = await slot.begin()
+                await self._write(*(ahead if ahead and fresh else await self._prepare(slot)), slot)
 
-    async def _write(self, slot: Slot) -> None:
-        change, graph, address = self.change, self._means.graph, self.change.address
+    async def _prepare(self, slot: Slot) -> tuple[Value, RemoteObject | None, Proposal]:
+        """Evaluate and plan again, with the values that are now known."""
+        change, address = self.change, self.change.address
         config = await self._configuration()
         old = None if change.action.creates else self._objects[address]
         prior = RemoteObject(change.before, old.private, old.identity) if old else None
         ignoring = not (old and disregards_ignore_changes(old))
         proposal = await self._client.plan(address, prior, config, slot, ignoring=ignoring)
         self._check_against_plan(proposal)
+        return config, prior, proposal
+
+    async def _write(self, config: Value, prior: RemoteObject | None, proposal: Proposal, slot: Slot) -> None:
+        change, graph, address = self.change, self._means.graph, self.change.address
         stored = replace(
-            old or StoredObject(change.provider, b"", tainted=True),
+            self._objects[address] if prior else StoredObject(change.provider, b"", tainted=True),
             dependencies=graph.dependencies(self.node),
             create_before_destroy=graph.creates_first(self._block),
         )

@@ -18,10 +18,12 @@ from headway.values import Null, Value, is_known, plain
 _SHARE_OF_TIME = 20
 """Snapshots are written as often as fits in a twentieth of the run."""
 _LEAST_SECONDS_APART = 1.0
+_MOMENT = 0.002
+"""A result waits so long for an intent to share its frame. A local write that is as quick needs no thread."""
 
 
 class Recorder:
-    """One task writes all waiting records as one frame, off the event loop, while the next ones gather."""
+    """One task writes all waiting records as one frame, while the next ones gather."""
 
     def __init__(self, state: State, store: Store, problems: Diagnostics, halt: Callable[[], None]) -> None:
         """`halt` is called when a write fails: nothing may be begun that cannot be recorded."""
@@ -31,6 +33,8 @@ class Recorder:
         self._written: asyncio.Future[bool] | None = None
         """Whether the records of the next frame have become durable."""
         self._writer: asyncio.Task[None] | None = None
+        self._gathering: asyncio.TimerHandle | None = None
+        self._is_quick = False
         self._next_snapshot = 0.0
         self._reminder: asyncio.TimerHandle | None = None
         self._failure: HeadwayError | None = None
@@ -48,11 +52,18 @@ class Recorder:
         """Records become durable in order, so whatever follows from this one need not wait for it."""
         self._waiting.append(result)
         result.apply_to(self.state)
-        self._start_writer()
+        if self._gathering is None:
+            self._gathering = asyncio.get_running_loop().call_later(_MOMENT, self._end_gathering)
+
+    def _end_gathering(self) -> None:
+        self._gathering = None
+        if self._waiting:
+            self._start_writer()
 
     async def record_durably(self, result: Result) -> None:
         """Raises `Skipped` if the record could not be written."""
         self.record(result)
+        self._start_writer()
         if self._written is None:
             self._written = asyncio.get_running_loop().create_future()
         if self._journal_failed or not await asyncio.shield(self._written):
@@ -89,7 +100,7 @@ class Recorder:
         count, written, self._written = len(self._waiting), self._written, None
         due = time.monotonic() >= self._next_snapshot and not self._failure
         snapshot = self.state.copy() if due else None
-        self._journal_failed = not await self._attempt(partial(self._append, count))
+        self._journal_failed = not await self._attempt(partial(self._append, count), in_place=self._is_quick)
         if written:
             written.set_result(not self._journal_failed)
         if snapshot is None or self._journal_failed:
@@ -101,12 +112,17 @@ class Recorder:
 
     def _append(self, count: int) -> None:
         if count:
+            began = time.monotonic()
             self._store.append(self._waiting[:count])
+            self._is_quick = self._store.is_local and time.monotonic() - began < _MOMENT
             del self._waiting[:count]
 
-    async def _attempt(self, write: Callable[[], None]) -> bool:
+    async def _attempt(self, write: Callable[[], None], *, in_place: bool = False) -> bool:
         try:
-            await asyncio.to_thread(self._unless_ended, write)
+            if in_place:
+                self._unless_ended(write)
+            else:
+                await asyncio.to_thread(self._unless_ended, write)
         except HeadwayError as failure:
             self._failure = self._failure or failure
         except Exception as bug:
@@ -138,6 +154,8 @@ class Recorder:
     def end(self) -> None:
         """Write the last snapshot. This blocks, so that it also works while the run is being torn down."""
         self._cancel_reminder()
+        if self._writer and self._writer.done() and not self._writer.cancelled():
+            self._writer.exception()  # A second Ctrl-C hit it. Unless that is taken, asyncio prints it.
         with self._turn:
             self._ended = True
         with self._problems.gathering():

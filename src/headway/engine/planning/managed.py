@@ -124,6 +124,7 @@ class ObjectPlanner:
         prior, stored, resuming = self.prior, self._objects.get(address), self._resumes
         tainted = stored is not None and stored.tainted
         doomed, ignoring = tainted and not resuming, not (stored and disregards_ignore_changes(stored))
+        await self._slot.begin()
         proposal = await client.plan(
             address, None if doomed else prior, config, self._slot, ignoring=ignoring
         )
