@@ -25,7 +25,7 @@ NOT_RUN = {
     "make bench": "It takes minutes, and a quiet machine.",
     "pip install": "It needs the internet. scripts/check_install.py does it.",
     "cd your/configuration": "The test starts there.",
-    "TG_TF_PATH=": "The tests have no Terragrunt.",
+    "TG_TF_PATH=": "It needs a stack. tests/backends/test_with_peers.py runs one.",
     "headway provider serve": "It runs until Ctrl-C. tests/authoring/test_commands.py runs it.",
     "headway provider package": "It is slow, so only tests/demo/test_with_peers.py runs it.",
     "headway [-chdir=DIRECTORY] COMMAND": "It is the synopsis.",
