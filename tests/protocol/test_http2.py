@@ -46,7 +46,7 @@ def test_frames_of_noise_are_ignored_or_a_protocol_error():
     random, refused = Random(0), 0
     for _ in range(2000):
         client, payload = Client(), random.randbytes(random.choice([0, 1, 4, 6, 8, 12]))
-        client.start(Call("/a/b", lambda: None))
+        client.start(Call("/a/b"))
         head = bytes([0, 0, len(payload), random.randrange(11), random.randrange(64), 0, 0, 0])
         try:
             client.receive(head + bytes([random.randrange(3)]) + payload)

@@ -69,7 +69,7 @@ class Conversation:
         self.finish()
 
     def call(self, messages: list[bytes], *, last: bool = True) -> Call:
-        call, early = Call("/test.Echo/Say", lambda: None), self.random.randint(0, len(messages))
+        call, early = Call("/test.Echo/Say"), self.random.randint(0, len(messages))
         for message in messages[:early]:
             self.client.send(call, message)
         self.client.start(call)

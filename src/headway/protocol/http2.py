@@ -36,37 +36,29 @@ class ProtocolError(Exception):
 
 
 class Call:
-    """One gRPC call. `changed` is called when a message has arrived, and when the call has ended."""
+    """One gRPC call. `arrived` is called for each message, and `ended` once."""
 
-    __slots__ = (
-        "changed",
-        "closing",
-        "detail",
-        "id",
-        "messages",
-        "partial",
-        "path",
-        "said_last",
-        "status",
-        "unreplenished",
-        "unsent",
-        "window",
-    )
+    status: int | None = None
+    """Set when it has ended."""
+    detail = ""
+    id = window = unreplenished = 0
+    said_last = closing = False
+    """`closing` holds from the last message until that has gone out."""
 
-    def __init__(self, path: str, changed: Callable[[], None]) -> None:
-        self.path, self.changed = path, changed
+    def __init__(
+        self, path: str, ended: Callable[[], None] | None = None, arrived: Callable[[], None] | None = None
+    ) -> None:
+        self.path, self.ended, self.arrived = path, ended, arrived
         self.messages: deque[bytes] = deque()
-        self.status: int | None = None
-        """Set when it has ended."""
-        self.detail = ""
-        self.id = self.window = self.unreplenished = 0
         self.unsent, self.partial = bytearray(), bytearray()
-        self.said_last = self.closing = False
-        """`closing` holds from the last message until that has gone out."""
 
 
 def _frame(type: int, flags: int, stream: int, payload: bytes | bytearray = b"") -> bytes:
     return _FRAME.pack(len(payload) << 8 | type, flags, stream) + payload
+
+
+def _window_update(stream: int, more: int) -> bytes:
+    return _frame(_WINDOW_UPDATE, 0, stream, _NUMBER.pack(more))
 
 
 @cache
@@ -94,13 +86,11 @@ class Client:
         self._output = [
             b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
             _frame(_SETTINGS, 0, 0, b"".join(_SETTING.pack(*each) for each in settings.items())),
-            _frame(_WINDOW_UPDATE, 0, 0, _NUMBER.pack(_OUR_WINDOW - _DEFAULT_WINDOW)),
+            _window_update(0, _OUR_WINDOW - _DEFAULT_WINDOW),
         ]
-        self._input, self._header_block, self._header_flags = bytearray(), b"", 0
-        self._decoder, self._known_headers = (
-            Decoder(max_header_list_size=1 << 24),
-            dict[bytes, Mapping[bytes, bytes]](),
-        )
+        self._cut_off, self._header_block, self._header_flags = b"", b"", 0
+        self._decoder = Decoder(max_header_list_size=1 << 24)
+        self._known_endings: dict[bytes, tuple[int, str]] = {}
         self._open: dict[int, Call] = {}
         self._queued: deque[Call] = deque()
         """Those that wait for the server to allow another stream."""
@@ -158,18 +148,20 @@ class Client:
 
     def _flush(self, call: Call) -> None:
         unsent = call.unsent
-        while unsent or call.closing:
-            size = min(len(unsent), call.window, self._window, self._max_frame)
-            if unsent and size <= 0:
+        while unsent and (room := min(call.window, self._window, self._max_frame)) < len(unsent):
+            if room <= 0:
                 self._sending[call] = None
                 return
-            size = max(size, 0)
-            flags = _END_STREAM if call.closing and size == len(unsent) else 0
-            self._output.append(_frame(_DATA, flags, call.id, unsent[:size]))
-            del unsent[:size]
-            call.window -= size
-            self._window -= size
-            call.closing &= bool(unsent)
+            self._send_data(call, room, 0)
+        if unsent or call.closing:
+            self._send_data(call, len(unsent), _END_STREAM if call.closing else 0)
+            call.closing = False
+
+    def _send_data(self, call: Call, size: int, flags: int) -> None:
+        self._output.append(_frame(_DATA, flags, call.id, call.unsent[:size]))
+        del call.unsent[:size]
+        call.window -= size
+        self._window -= size
 
     def _resume_sending(self) -> None:
         waiting, self._sending = self._sending, {}
@@ -184,76 +176,81 @@ class Client:
     def _end(self, call: Call, status: int, detail: str) -> None:
         call.status, call.detail = status, detail
         self._open.pop(call.id, None)
-        call.changed()
+        if call.ended:
+            call.ended()
         if self._queued and self._lost is None:
             self._start_queued()
 
     def receive(self, data: bytes) -> None:
         """Raises `ProtocolError`."""
-        buffer, at = self._input, 0
-        buffer += data
-        while at + 9 <= len(buffer):
-            head, flags, stream = _FRAME.unpack_from(buffer, at)
-            if (end := at + 9 + (head >> 8)) > len(buffer):
-                break
-            try:
-                self._handle(head & 0xFF, flags, stream & 0x7FFFFFFF, bytes(buffer[at + 9 : end]))
-            except (HPACKError, StructError, IndexError, ValueError):
-                raise ProtocolError from None
-            at = end
-        del buffer[:at]
-
-    def _handle(self, type: int, flags: int, stream: int, payload: bytes) -> None:
-        if type == _DATA:
-            self._on_data(flags, self._open.get(stream), payload)
-        elif type == _HEADERS:
-            self._header_block, self._header_flags = (
-                _unpadded(flags, payload)[5 if flags & _PRIORITY else 0 :],
-                flags,
-            )
-        elif type == _CONTINUATION:
-            self._header_block += payload
-        else:
-            self._on_control(type, flags, stream, payload)
-        if type in (_HEADERS, _CONTINUATION) and flags & _END_HEADERS:
-            self._on_headers(self._open.get(stream))
+        data, at = self._cut_off + data, 0
+        size = len(data)
+        try:
+            while (start := at + 9) <= size:
+                head, flags, stream = _FRAME.unpack_from(data, at)
+                if (end := start + (head >> 8)) > size:
+                    break
+                type, call, at = head & 0xFF, self._open.get(stream & 0x7FFFFFFF), end
+                if type == _HEADERS:
+                    self._on_headers(flags, call, data[start:end])
+                elif type == _DATA:
+                    self._on_data(flags, call, data[start:end])
+                else:
+                    self._on_other(type, flags, stream & 0x7FFFFFFF, data[start:end])
+        except (HPACKError, StructError, IndexError, ValueError):
+            raise ProtocolError from None
+        self._cut_off = data[at:]
 
     def _on_data(self, flags: int, call: Call | None, payload: bytes) -> None:
-        self._unreplenished = self._replenish(0, self._unreplenished + len(payload))
+        self._unreplenished += len(payload)
+        if self._unreplenished > _OUR_WINDOW // 2:
+            self._output.append(_window_update(0, self._unreplenished))
+            self._unreplenished = 0
         if call is None:
             return
-        call.unreplenished = self._replenish(call.id, call.unreplenished + len(payload))
+        call.unreplenished += len(payload)
+        if call.unreplenished > _OUR_WINDOW // 2:
+            self._output.append(_window_update(call.id, call.unreplenished))
+            call.unreplenished = 0
         partial = call.partial
-        partial += _unpadded(flags, payload)
+        partial += _unpadded(payload) if flags & _PADDED else payload
         while len(partial) >= 5 and len(partial) >= (end := 5 + _MESSAGE.unpack_from(partial)[1]):
             call.messages.append(bytes(partial[5:end]))
             del partial[:end]
-            call.changed()
+            if call.arrived:
+                call.arrived()
         if flags & _END_STREAM:
             self._end(call, UNKNOWN, "it ended without a status")
 
-    def _replenish(self, stream: int, used: int) -> int:
-        if used < _OUR_WINDOW // 2:
-            return used
-        self._output.append(_frame(_WINDOW_UPDATE, 0, stream, _NUMBER.pack(used)))
-        return 0
-
-    def _on_headers(self, call: Call | None) -> None:
-        block = self._header_block
-        if (headers := self._known_headers.get(block)) is None:
-            headers = {bytes(name): bytes(value) for name, value in self._decoder.decode(block, raw=True)}
-            if not self._decoder.header_table_size and not headers.get(b"grpc-message"):
-                self._known_headers[block] = headers
-        if call and self._header_flags & _END_STREAM:
+    def _on_headers(self, flags: int, call: Call | None, block: bytes) -> None:
+        if flags & _PADDED:
+            block = _unpadded(block)
+        if flags & _PRIORITY:
+            block = block[5:]
+        if not flags & _END_HEADERS:
+            self._header_block, self._header_flags = block, flags & _END_STREAM
+            return
+        status, detail = self._known_endings.get(block) or self._read_ending(block)
+        if call and flags & _END_STREAM:
             if not call.said_last or call.closing:
                 # The server counts the stream as open until we have ended our half too.
                 self._output.append(_frame(_RESET, 0, call.id, _NUMBER.pack(_CANCEL)))
-            detail = unquote(headers.get(b"grpc-message", b"").decode(errors="replace"))
-            self._end(call, int(headers.get(b"grpc-status", UNKNOWN)), detail)
+            self._end(call, status, detail)
 
-    def _on_control(self, type: int, flags: int, stream: int, payload: bytes) -> None:
+    def _read_ending(self, block: bytes) -> tuple[int, str]:
+        """The status and the message in a block of headers."""
+        headers = {bytes(name): bytes(value) for name, value in self._decoder.decode(block, raw=True)}
+        detail = unquote(headers.get(b"grpc-message", b"").decode(errors="replace"))
+        ending = int(headers.get(b"grpc-status", UNKNOWN)), detail
+        if not self._decoder.header_table_size and not detail:
+            self._known_endings[block] = ending
+        return ending
+
+    def _on_other(self, type: int, flags: int, stream: int, payload: bytes) -> None:
         call = self._open.get(stream)
-        if type == _WINDOW_UPDATE:
+        if type == _CONTINUATION:
+            self._on_headers(self._header_flags | flags & _END_HEADERS, call, self._header_block + payload)
+        elif type == _WINDOW_UPDATE:
             more = _NUMBER.unpack(payload)[0] & 0x7FFFFFFF
             if call:
                 call.window += more
@@ -286,5 +283,5 @@ class Client:
         self._start_queued()
 
 
-def _unpadded(flags: int, payload: bytes) -> bytes:
-    return payload[1 : len(payload) - payload[0]] if flags & _PADDED else payload
+def _unpadded(payload: bytes) -> bytes:
+    return payload[1 : len(payload) - payload[0]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import socket
 from contextlib import suppress
+from functools import partial
 from typing import Self, TypeVar
 
 from google.protobuf.message import DecodeError, Message
@@ -20,11 +21,16 @@ _GARBLED = "its answer is not a message of the protocol"
 _PARTING_SECONDS = 1
 _CALLS_IN_A_WRITE = 5
 _RESERVED_STREAMS = 16
-"""More than the slots that there are while any are lent."""
+"""Lent slots stop short of the provider's limit by this many, which is more than there are slots."""
 
 
 class UnimplementedError(HeadwayError):
     """The provider is older than this call."""
+
+
+def _wake(waiter: asyncio.Future[None]) -> None:
+    if not waiter.done():
+        waiter.set_result(None)
 
 
 class _Wire(asyncio.Protocol):
@@ -87,7 +93,7 @@ class Connection:
         except OSError as fault:
             self._wire.close(fault.strerror or "it cannot be reached")
         # What a Go provider prints after its handshake comes this way, and blocks it unless we take it.
-        output = Call("/plugin.GRPCStdio/StreamStdio", lambda: output.messages.clear())
+        output = Call("/plugin.GRPCStdio/StreamStdio", arrived=lambda: output.messages.clear())
         self._wire.client.send(output, b"", last=True)
         self._wire.client.start(output)
         return self
@@ -105,25 +111,20 @@ class Connection:
 
     async def call(self, name: str, request: Message, response: type[Response]) -> Response:
         """Make the call that version 6 knows by this name, or another service's by its path."""
-        ended = self._wire.loop.create_future()
-
-        def changed() -> None:
-            if call.status is not None and not ended.done():
-                ended.set_result(None)
-
-        call, wire = Call(self._paths.get(name, name), changed), self._wire
+        wire = self._wire
+        ended = wire.loop.create_future()
+        call = Call(self._paths.get(name, name), partial(_wake, ended))
         wire.client.send(call, request.SerializeToString(), last=True)
         wire.client.start(call)
         wire.flush_soon()
         await ended
-        del call.changed  # It refers to the call, and the cycle would keep the answer in memory.
         if call.status != OK:
             raise await self.explain(name, call)
         return self.decode(name, call.messages[0] if call.messages else None, response)
 
     def call_blocking(self, name: str, request: Message, response: type[Response]) -> Response:
         """The same, for a caller that cannot wait in the loop. It goes over a socket of its own."""
-        call = Call(self._paths[name], lambda: None)
+        call = Call(self._paths[name])
         try:
             connected, client = self._blocking = self._blocking or (self._connect(), Client())
             client.send(call, request.SerializeToString(), last=True)
@@ -181,7 +182,7 @@ class Stream:
     def __init__(self, connection: Connection, wire: _Wire, path: str, name: str) -> None:
         self._connection, self._wire, self._name = connection, wire, name
         self._changed = asyncio.Event()
-        self._call = Call(path, self._changed.set)
+        self._call = Call(path, self._changed.set, self._changed.set)
         wire.client.start(self._call)
 
     async def __aenter__(self) -> Self:
