@@ -25,6 +25,8 @@ class Backend(Protocol):
 
     name: str
     """Where the state is, for messages."""
+    is_local: bool
+    """Whether a write stays on this machine, so that one quick write makes it likely that the next is."""
 
     def lock(
         self, operation: str, timeout: float, waiting: Callable[[str], None]

@@ -18,6 +18,8 @@ _PATIENCE_SECONDS = 1.0
 
 
 class LocalBackend:
+    is_local = True
+
     def __init__(self, path: Path, *, locker: Locker = BEST_LOCKER) -> None:
         self.path, self.name = path, str(path)
         self._journal = path.with_name(f"{path.name}.journal")

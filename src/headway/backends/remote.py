@@ -44,6 +44,8 @@ class JournalDenied(Exception):
 
 
 class Remote(ABC):
+    is_local = False
+
     def __init__(self, name: str, machine: Machine, *, lock_path: str = "") -> None:
         self.name = name
         self._held: LockInfo | None = None

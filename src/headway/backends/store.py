@@ -8,7 +8,6 @@ from pathlib import Path
 from uuid import uuid4
 
 from headway.backends.backend import Backend, cause_of
-from headway.backends.local import LocalBackend
 from headway.diagnostics import HeadwayError, error
 from headway.state.compare import same_content
 from headway.state.disk import PRIVATE, replace_file
@@ -47,10 +46,6 @@ class Store:
         self._maybe_half_written = False
         """Whether a write of the snapshot may have been cut off, which only writing it again makes good."""
         self._rescued: Path | None = None
-
-    @property
-    def is_local(self) -> bool:
-        return isinstance(self.backend, LocalBackend)
 
     @contextmanager
     def lock(

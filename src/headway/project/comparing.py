@@ -65,6 +65,8 @@ class _BorrowedDirectory(WorkingDirectory):
 class _Copy:
     """A backend in memory, which can only be read."""
 
+    is_local = True
+
     def __init__(self, name: str, data: bytes) -> None:
         self.name, self._data = name, data
 

@@ -87,7 +87,7 @@ def test_a_signal_at_the_very_end_of_a_plan_keeps_it_from_being_applied(site):
 def test_a_stop_while_the_intent_of_a_provisioner_is_written_leaves_it_to_be_resumed(
     site, monkeypatch, quick
 ):
-    monkeypatch.setattr(recorder, "_MOMENT", 60 * quick)
+    monkeypatch.setattr(recorder, "_QUICK_SECONDS", 60 * quick)
     append, marks = Store.append, []
 
     def watch(store, records):
@@ -117,7 +117,7 @@ def test_a_provisioner_that_is_interrupted_has_failed(site):
 @pytest.mark.parametrize("place", [(Recorder, "_unless_ended"), (Store, None)], ids=["not begun", "begun"])
 def test_a_second_ctrl_c_while_the_writer_is_busy_loses_nothing(site, monkeypatch, write, place):
     """The writer is held up with an old frame or snapshot, while `b` gets its result."""
-    monkeypatch.setattr(recorder, "_MOMENT", 0)
+    monkeypatch.setattr(recorder, "_QUICK_SECONDS", 0)
     owner, name = place[0], place[1] or write
     real, busy, b_is_done = getattr(owner, name), threading.Event(), threading.Event()
 
@@ -270,7 +270,7 @@ def test_a_second_ctrl_c_in_a_quick_write_loses_nothing(site, monkeypatch, writt
             monkeypatch.undo()
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(recorder, "_MOMENT", 60)
+    monkeypatch.setattr(recorder, "_QUICK_SECONDS", 60)
     monkeypatch.setattr(LocalBackend, "append_journal", interrupted)
     site.write(CHAIN + disk("depends_on = [demo_disk.b]", "c"))
     with pytest.raises(KeyboardInterrupt):

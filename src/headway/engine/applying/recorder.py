@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -18,8 +18,10 @@ from headway.values import Null, Value, is_known, plain
 _SHARE_OF_TIME = 20
 """Snapshots are written as often as fits in a twentieth of the run."""
 _LEAST_SECONDS_APART = 1.0
-_MOMENT = 0.002
-"""A result waits so long for an intent to share its frame. A local write that is as quick needs no thread."""
+_GATHERING_SECONDS = 0.002
+"""A result waits so long for an intent to share its frame."""
+_QUICK_SECONDS = 0.002
+"""A local write that takes less needs no thread."""
 
 
 class Recorder:
@@ -30,8 +32,8 @@ class Recorder:
         self.state, self._store, self._problems, self._halt = state, store, problems, halt
         self._waiting: list[Result] = []
         """A record leaves this only once it is durable, so that `end` finds whatever is not."""
-        self._written: asyncio.Future[bool] | None = None
-        """Whether the records of the next frame have become durable."""
+        self._waiters: list[asyncio.Future[bool]] = []
+        """Each is told whether the records of the next frame have become durable."""
         self._writer: asyncio.Task[None] | None = None
         self._gathering: asyncio.TimerHandle | None = None
         self._is_quick = False
@@ -50,10 +52,13 @@ class Recorder:
 
     def record(self, result: Result) -> None:
         """Records become durable in order, so whatever follows from this one need not wait for it."""
+        self._add(result)
+        if self._gathering is None:
+            self._gathering = asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._end_gathering)
+
+    def _add(self, result: Result) -> None:
         self._waiting.append(result)
         result.apply_to(self.state)
-        if self._gathering is None:
-            self._gathering = asyncio.get_running_loop().call_later(_MOMENT, self._end_gathering)
 
     def _end_gathering(self) -> None:
         self._gathering = None
@@ -62,11 +67,12 @@ class Recorder:
 
     async def record_durably(self, result: Result) -> None:
         """Raises `Skipped` if the record could not be written."""
-        self.record(result)
+        self._add(result)
+        if self._journal_failed:
+            raise Skipped
         self._start_writer()
-        if self._written is None:
-            self._written = asyncio.get_running_loop().create_future()
-        if self._journal_failed or not await asyncio.shield(self._written):
+        self._waiters.append(written := asyncio.get_running_loop().create_future())
+        if not await written:
             raise Skipped
 
     def set_output(self, output: Output, value: Value) -> None:
@@ -87,8 +93,8 @@ class Recorder:
             saved = await self._write_once()
             if self._journal_failed or not self._waiting:
                 break
-        if self._journal_failed and self._written:
-            self._written.set_result(False)
+        if self._journal_failed:
+            _tell(self._waiters, durable=False)
         self._writer = None
         if not (saved or self._failure or self._ended):
             # No record may come for half an hour, and other tools see only snapshots.
@@ -97,12 +103,11 @@ class Recorder:
 
     async def _write_once(self) -> bool:
         """Write a frame, and a snapshot if one is due. Says whether one was written."""
-        count, written, self._written = len(self._waiting), self._written, None
+        count, waiters, self._waiters = len(self._waiting), self._waiters, []
         due = time.monotonic() >= self._next_snapshot and not self._failure
         snapshot = self.state.copy() if due else None
         self._journal_failed = not await self._attempt(partial(self._append, count), in_place=self._is_quick)
-        if written:
-            written.set_result(not self._journal_failed)
+        _tell(waiters, durable=not self._journal_failed)
         if snapshot is None or self._journal_failed:
             return False
         began = time.monotonic()
@@ -114,7 +119,7 @@ class Recorder:
         if count:
             began = time.monotonic()
             self._store.append(self._waiting[:count])
-            self._is_quick = self._store.is_local and time.monotonic() - began < _MOMENT
+            self._is_quick = self._store.backend.is_local and time.monotonic() - began < _QUICK_SECONDS
             del self._waiting[:count]
 
     async def _attempt(self, write: Callable[[], None], *, in_place: bool = False) -> bool:
@@ -166,3 +171,9 @@ class Recorder:
                 cause = self._failure.diagnostics[0].detail.partition("\n\n")[0]
                 detail = f"{cause}\n\nNo operation was begun after that. All that was done is in the state."
                 raise error("The apply could not be recorded as it went", detail)
+
+
+def _tell(waiters: Iterable[asyncio.Future[bool]], *, durable: bool) -> None:
+    for waiter in waiters:
+        if not waiter.done():
+            waiter.set_result(durable)

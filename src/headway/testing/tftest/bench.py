@@ -41,6 +41,7 @@ class Setup(Struct, frozen=True):
 
 class MemoryBackend:
     name = "the test's state"
+    is_local = True
 
     def __init__(self) -> None:
         self._state, self._journal = b"", list[bytes]()
