@@ -142,7 +142,9 @@ class ProviderSource(Struct, frozen=True, eq=False):
         return "" if self.host in PEER_REGISTRIES else self.host, self.namespace, self.type
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ProviderSource) and self._identity == other._identity
+        if not isinstance(other, ProviderSource) or self.type != other.type:
+            return False
+        return self._identity == other._identity
 
     def __ne__(self, other: object) -> bool:
         return not self == other

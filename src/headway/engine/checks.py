@@ -37,15 +37,17 @@ class Checks:
         self._judge(node, frame, None, variable.validations, frame, summary, soft=False, blame=blame)
 
     def output(self, node: OutputNode, frame: Frame) -> None:
-        summary = "Module output value precondition failed"
-        self._judge(node, frame, None, node.output.preconditions, frame, summary, soft=self._lenient)
+        if rules := node.output.preconditions:
+            summary = "Module output value precondition failed"
+            self._judge(node, frame, None, rules, frame, summary, soft=self._lenient)
 
     def assertions(self, node: CheckNode, frame: Frame) -> None:
         self._judge(node, frame, None, node.check.asserts, frame, "Check block assertion failed", soft=True)
 
     def before(self, node: BlockNode, key: Key, scope: InstanceScope) -> None:
-        rules = node.block.preconditions
-        self._judge(node, scope.frame, key, rules, scope, "Resource precondition failed", soft=self._lenient)
+        if rules := node.block.preconditions:
+            summary = "Resource precondition failed"
+            self._judge(node, scope.frame, key, rules, scope, summary, soft=self._lenient)
 
     def after(self, node: BlockNode, key: Key, scope: InstanceScope, value: Value) -> None:
         if rules := node.block.postconditions:

@@ -142,8 +142,8 @@ class Frame:
         return assemble(self.node.module.calls[name].repetition, instances)
 
     def function(self, name: str) -> Function | None:
-        if not name.startswith("provider::"):
-            return self._globals.functions.function(name)
+        if (builtin := self._globals.functions.function(name)) or not name.startswith("provider::"):
+            return builtin
         requirement = self.node.module.requirements.get(name.split("::")[1])
         offered = self._globals.graph.provider_functions.get(requirement.source, {}) if requirement else {}
         return offered.get(name.rpartition("::")[2])

@@ -60,11 +60,11 @@ class Action(StrEnum):
 
     @property
     def replaces(self) -> bool:
-        return self in (Action.DELETE_THEN_CREATE, Action.CREATE_THEN_DELETE)
+        return "," in self
 
     @property
     def creates(self) -> bool:
-        return self is Action.CREATE or self.replaces
+        return "create" in self
 
     @property
     def updates(self) -> bool:
@@ -76,7 +76,7 @@ class Action(StrEnum):
 
     @property
     def deletes(self) -> bool:
-        return self is Action.DELETE or self.replaces
+        return "delete" in self
 
 
 class Reason(StrEnum):

@@ -145,10 +145,11 @@ def _object_writer(type: ObjectType) -> Writer:
         if not isinstance(value, Keyed):
             return _write_absent(value, type)
         _check_names(value.entries, type)
-        wire = {}
+        wire = dict.fromkeys(writers)
         try:
             for name, child in value.entries.items():
-                wire[name] = writers[name](child)
+                if child.__class__ is not Null:
+                    wire[name] = writers[name](child)
         except MisfitError as misfit:
             misfit.within(name)
             raise
@@ -163,6 +164,8 @@ def _map_writer(type: MapType) -> Writer:
     def write(value: Value) -> Wire:
         if not isinstance(value, Keyed):
             return _write_absent(value, type)
+        if type.element is STRING and _are_strings(value.entries.values()):
+            return dict(value.entries)
         return dict(zip(value.entries, _elements(map(element, value.entries.values())), strict=True))
 
     return write
@@ -275,8 +278,11 @@ def _map_reader(type: MapType) -> Reader:
     def read(wire: Wire) -> Value:
         if wire.__class__ is not dict:
             return _read_absent(wire, type)
-        if not all(key.__class__ is str for key in wire):
+        if not _are_strings(wire):
             raise MisfitError("the keys of a map must be strings")
+        texts = [*wire, *wire.values()]
+        if type.element is STRING and _are_strings(texts) and all(map(str.isascii, texts)):
+            return Map(STRING, wire)
         found, items = _settle(type.element, _elements(map(element, wire.values())))
         return Map(found, {normalize("NFC", key): item for key, item in zip(wire, items, strict=True)})
 
@@ -322,6 +328,10 @@ def _settle(declared: Type, items: list[Value]) -> tuple[Type, list[Value]]:
 
 
 # Both directions
+
+
+def _are_strings(items: Iterable[object]) -> bool:
+    return {str}.issuperset(map(type, items))
 
 
 def _check_names(entries: Any, type: ObjectType) -> None:

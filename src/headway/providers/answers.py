@@ -18,7 +18,9 @@ from headway.state.model import Identity
 from headway.values import CollectionType, Null, ObjectType, Type, Unknown, Value, is_known
 from headway.values.json import Data, dumps, from_data, loads, to_data
 
-_REMEMBERED = 256
+_RECENTLY_SENT = 256
+_REMEMBERED_ANSWERS = 50_000
+"""Enough for an apply to find those of its plan, which holds most of their values anyway."""
 
 
 def complaints_from(diagnostics: Iterable[messages.Diagnostic]) -> list[Complaint]:
@@ -50,13 +52,13 @@ class ResourceCodec:
         self.identity_schema = identity
         self._type = schema.block.type
         # One object goes to and fro in several calls, mostly unchanged.
-        self._unpack = lru_cache(_REMEMBERED)(partial(unpack, type=self._type))
+        self._unpack = lru_cache(_REMEMBERED_ANSWERS)(partial(unpack, type=self._type))
         self._encoded: dict[int, tuple[Value, messages.DynamicValue]] = {}
         """By the identity of the value, which is kept so that no other takes it."""
 
     def value(self, value: Value) -> messages.DynamicValue:
         if (known := self._encoded.get(id(value))) is None:
-            if len(self._encoded) >= _REMEMBERED:
+            if len(self._encoded) >= _RECENTLY_SENT:
                 self._encoded.clear()
             known = self._encoded[id(value)] = value, encode(value, self._type, self.name)
         return known[1]

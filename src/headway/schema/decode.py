@@ -68,7 +68,8 @@ class Decoder:
         parts = self._parts if marks else self._varying
         if not parts:
             return self._base
-        entries, problems = dict(self._base.entries), list[Diagnostic]()
+        entries = dict(self._base.entries)
+        problems: list[Diagnostic] = []
         for part in parts:
             try:
                 entries[part.name] = part.evaluate(scope, marks)
@@ -180,7 +181,8 @@ class _Blocks:
             check_count(name, nested, [source.block.range for source in sources], around)
 
     def evaluate(self, scope: Scope, marks: Marks) -> Value:
-        written, problems, known = list[Written](), Diagnostics(), True
+        written: list[Written] = []
+        problems, known = Diagnostics(), True
         for source in self.sources:
             try:
                 known &= self._expand(source, scope, marks, written)

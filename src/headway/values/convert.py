@@ -1,6 +1,6 @@
 """Converting a value to a type, or to a constraint in which `any` leaves parts open."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from headway.values.marks import mark, set_of
 from headway.values.model import (
@@ -41,6 +41,7 @@ from headway.values.unify import can_convert, element_for, is_keyed, is_sequenti
 __all__ = ["ConversionError", "can_convert", "convert", "describe"]
 
 _BOOLS = {"true": True, "1": True, "false": False, "0": False}
+_STRUCTURES = (Object, Tuple)
 
 
 class ConversionError(ValueError):
@@ -63,6 +64,9 @@ def describe(type: Type) -> str:
 
 def convert(value: Value, type: Type) -> Value:
     """The value as one of this type, with its marks. Raises `ConversionError`."""
+    if isinstance(type, CollectionType) and isinstance(value, _STRUCTURES):
+        # This is the commonest conversion, and working out the value's own type would cost most of it.
+        return _convert_container(value, type)
     if type is DYNAMIC or type_of(value) is type:
         return value
     if isinstance(value, Container):
@@ -183,11 +187,13 @@ def _to_collection(value: Container, type: CollectionType) -> Value:
         return _convert_absent(Unknown(value.type), type)
     if not parts and not can_convert(value.type, type):
         raise _mismatch(value.type, type)
-    element = element_for(member_types(value.type), type)
+    element = element_for(member_types(value.type), type) if type.element is DYNAMIC else type.element
     if element is None:
         raise _mixed(type)
-    keys: Sequence[int | str] = list(value.entries) if isinstance(value, Keyed) else range(len(parts))
-    parts = [_convert_part(part, element, key) for key, part in zip(keys, parts, strict=True)]
+    keys: Iterable[int | str] = value.entries if isinstance(value, Keyed) else range(len(parts))
+    for at, key in enumerate(keys):
+        if element is not STRING or parts[at].__class__ is not str:
+            parts[at] = _convert_part(parts[at], element, key)
     if not parts:
         element = without_optional(element)
     elif not element.is_exact:

@@ -199,6 +199,8 @@ NULL = Null()
 UNKNOWN = Unknown()
 
 _PRIMITIVE_TYPES: dict[type, Type] = {str: STRING, bool: BOOL, int: NUMBER, Fraction: NUMBER, float: NUMBER}
+_BARE = frozenset({*_PRIMITIVE_TYPES, Null})
+"""The classes that hold neither an unknown nor a mark."""
 
 
 def type_of(value: Value) -> Type:
@@ -211,13 +213,13 @@ def is_number(value: Value) -> TypeGuard[Number]:
 
 def _holds(value: Value) -> int:
     if isinstance(value, Container):
-        if value._holds is None:
+        if (found := value._holds) is None:
             found = 0
             for child in value.children():
-                if child.__class__ is not str and child.__class__ is not Null:
+                if child.__class__ not in _BARE:
                     found |= _holds(child)
             value._holds = found
-        return value._holds
+        return found
     if isinstance(value, Marked):
         return _HOLDS_MARK | _holds(value.value)
     return _HOLDS_UNKNOWN if isinstance(value, Unknown) else 0
@@ -230,6 +232,8 @@ def is_known(value: Value) -> bool:
 
 def has_marks(value: Value) -> bool:
     """Whether it has a mark at any depth."""
+    if isinstance(value, Container) and value._holds is not None:
+        return value._holds >= _HOLDS_MARK
     return _holds(value) >= _HOLDS_MARK
 
 

@@ -77,7 +77,8 @@ class Operations:
 
     def _add_write(self, instance: InstanceOperations) -> Span:
         """An object that does not change has only its conditions here."""
-        action, works = instance.change.action, list[Work]()
+        action = instance.change.action
+        works: list[Work] = []
         if action is not Action.NO_OP:
             works.append(instance.read if action is Action.READ else instance.write)
         works += [partial(instance.provision, at) for at in instance.provisioners(on_destroy=False)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from headway.diagnostics import HeadwayError, did_you_mean
-from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, fail
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt_each, fail
 from headway.hcl.nodes import Call
 from headway.hcl.structure import CallError, Scope
 from headway.values import (
@@ -44,7 +44,7 @@ def call(node: Call, arguments: Sequence[Run]) -> Run:
 def _evaluate(node: Call, arguments: Sequence[Run], scope: Scope, frame: Frame) -> list[Value] | None:
     """The arguments' values, or `None` if even their number is unknown."""
     problems: list[Problem] = []
-    values = [attempt(argument, scope, frame, problems) for argument in arguments]
+    values = attempt_each(arguments, scope, frame, problems)
     if problems:
         raise Failure(problems)
     if not node.expands:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from headway.addresses import quote
 from headway.diagnostics import Range
-from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, fail, require
+from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt, attempt_each, fail, require
 from headway.hcl.nodes import For
 from headway.hcl.structure import Scope
 from headway.values import (
@@ -35,7 +35,7 @@ from headway.values.types import Primitive
 def tuple_of(items: Sequence[Run]) -> Run:
     def run(scope: Scope, frame: Frame) -> Value:
         problems: list[Problem] = []
-        result = Tuple([attempt(item, scope, frame, problems) for item in items])
+        result = Tuple(attempt_each(items, scope, frame, problems))
         if problems:
             raise Failure(problems, result)
         return result
@@ -51,7 +51,11 @@ def record_of(values: Sequence[tuple[str, Run]]) -> Run:
         problems: list[Problem] = []
         entries: dict[str, Value] = dict(template)
         for name, value in values:
-            entries[name] = attempt(value, scope, frame, problems)
+            try:
+                entries[name] = value(scope, frame)
+            except Failure as failure:
+                problems += failure.problems
+                entries[name] = failure.stand_in
         if problems:
             raise Failure(problems, Object(entries, ordered=True))
         return Object(entries, ordered=True)

@@ -65,6 +65,17 @@ def attempt(run: Run, scope: Scope, frame: Frame, problems: list[Problem]) -> Va
         return failure.stand_in
 
 
+def attempt_each(runs: Sequence[Run], scope: Scope, frame: Frame, problems: list[Problem]) -> list[Value]:
+    values = []
+    for run in runs:
+        try:
+            values.append(run(scope, frame))
+        except Failure as failure:
+            problems += failure.problems
+            values.append(failure.stand_in)
+    return values
+
+
 def require(value: Value, type: Type, role: str, range: Range, stand_in: Value = UNKNOWN) -> Value:
     """An unmarked value as one of this type, and not null. `role` says what it is for: `condition`."""
     try:
