@@ -126,7 +126,12 @@ def test_an_apply_plans_ahead_only_where_slots_come_quickly_and_keeps_the_limit(
     assert (max(ahead) > 10) is bool(short)
 
 
-async def test_what_was_planned_ahead_is_stale_after_a_long_wait(monkeypatch):
-    monkeypatch.setattr("headway.engine.slots._SHORT_WAIT_SECONDS", 0)
-    async with Scheduler().slot_later() as slot:
-        assert not await slot.begin()
+@pytest.mark.parametrize(("short", "fresh"), [(60, True), (0, False)])
+async def test_what_was_planned_ahead_is_stale_after_a_long_wait(monkeypatch, short, fresh):
+    monkeypatch.setattr("headway.engine.slots._SHORT_WAIT_SECONDS", short)
+    slots = Slots(1, lending=False)
+    async with Slot(slots, lambda: None, False, Slots(1, lending=False)) as slot:
+        async with slot_of(slots):
+            beginning = asyncio.create_task(slot.begin())
+            await asyncio.sleep(0)
+        assert await beginning is fresh

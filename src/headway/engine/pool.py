@@ -32,6 +32,7 @@ class ProviderPool:
         self._addresses: dict[tuple[ProviderNode, Key], ProviderAddress] = {}
         self._digests: dict[ProviderAddress, str] = {}
         self._configured: dict[ProviderAddress, asyncio.Task[Provider]] = {}
+        self._restarted: dict[ProviderAddress, Provider] = {}
 
     def offer(self, source: ProviderSource, launch: Callable[[], Provider]) -> None:
         """Say how to start a provider, and start it. `source` is spelled as the state is to spell it."""
@@ -54,6 +55,15 @@ class ProviderPool:
         self.schemas.update(zip(missing, found, strict=True))
         return self.schemas
 
+    async def begin_apply(self) -> None:
+        """Let go of what the plan has piled up. A saved plan's apply starts with new processes too."""
+        self._addresses.clear()
+        for address, task in list(self._configured.items()):
+            provider = task.result() if task.done() and not (task.cancelled() or task.exception()) else None
+            if provider and await provider.restart_if_worn():
+                del self._configured[address]
+                self._restarted[address] = provider
+
     def _address(self, node: ProviderNode, key: Key) -> ProviderAddress:
         if (node, key) not in self._addresses:
             source = self._spelled[node.address.source]
@@ -74,6 +84,7 @@ class ProviderPool:
             before = self._settings.get(address)
             if before is None or not is_known(before) or not same(before, settings):
                 self._configured.pop(address, None)
+                self._restarted.pop(address, None)
                 self._digests.pop(address, None)
             self._settings[address] = settings
 
@@ -144,7 +155,11 @@ class ProviderPool:
         self, node: ProviderNode, address: ProviderAddress, diagnostics: Diagnostics
     ) -> Provider:
         settings = self._settings[address]
-        provider = self._spare.pop(address.source, None) or self._launch(address.source)
+        provider = (
+            self._restarted.pop(address, None)
+            or self._spare.pop(address.source, None)
+            or self._launch(address.source)
+        )
         with concerning(address):
             for call in (provider.validate_configuration, provider.configure):
                 self.report(node, await call(plain(settings)), settings, diagnostics)
@@ -168,6 +183,7 @@ class ProviderPool:
     async def stop(self) -> None:
         await asyncio.gather(*(provider.stop() for provider in self._running))
         self._configured.clear()
+        self._restarted.clear()
         self._spare.clear()
 
     async def close(self) -> None:

@@ -18,20 +18,22 @@ class Slots:
         self._free = count
         self._queue: deque[asyncio.Future[None]] = deque()
 
-    async def take(self, *, urgent: bool) -> None:
+    async def take(self, *, urgent: bool) -> bool:
+        """Says whether it took only a moment."""
         if self._free:
             self._free -= 1
-            return
+            return True
         turn = asyncio.get_running_loop().create_future()
         (self._queue.appendleft if urgent else self._queue.append)(turn)
         asked = monotonic()
         try:
             await turn
-            self.brisk = monotonic() - asked < _SHORT_WAIT_SECONDS
         except asyncio.CancelledError:
             if not turn.cancelled():
                 self.give_back()
             raise
+        self.brisk = monotonic() - asked < _SHORT_WAIT_SECONDS
+        return self.brisk
 
     def give_back(self) -> None:
         while self._queue:
@@ -77,12 +79,11 @@ class Slot:
         """Leave the anteroom for a slot. Says whether that took only a moment."""
         if self._anteroom is None:
             return True
-        asked = monotonic()
-        await self._slots.take(urgent=self._urgent)
+        brisk = await self._slots.take(urgent=self._urgent)
         self._held = True
         self._leave_anteroom()
         self._check()
-        return monotonic() - asked < _SHORT_WAIT_SECONDS
+        return brisk
 
     def _leave_anteroom(self) -> None:
         if self._anteroom:

@@ -81,6 +81,7 @@ class Connection:
 
     def __init__(self, host: Host, handshake: Handshake) -> None:
         self.protocol = handshake.protocol
+        self.calls = 0
         self._host, self._address = host, handshake.address
         self._paths = method_paths(self.protocol)
         self._wire = _Wire()
@@ -111,6 +112,7 @@ class Connection:
 
     async def call(self, name: str, request: Message, response: type[Response]) -> Response:
         """Make the call that version 6 knows by this name, or another service's by its path."""
+        self.calls += 1
         wire = self._wire
         ended = wire.loop.create_future()
         call = Call(self._paths.get(name, name), partial(_wake, ended))

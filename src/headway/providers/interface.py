@@ -107,7 +107,7 @@ class Provider(ABC):
 
     @abstractmethod
     async def configure(self, config: Value) -> Answer:
-        """At most once."""
+        """At most once, or once more after each restart."""
 
     @abstractmethod
     async def validate(self, mode: Mode, type: str, config: Value) -> Answer:
@@ -175,6 +175,10 @@ class Provider(ABC):
     async def functions(self) -> Mapping[str, ProviderFunction]:
         """They can be called until `close`. Needs no `configure`, but after one there may be more."""
         return {}
+
+    async def restart_if_worn(self) -> bool:
+        """Only while no call runs. If it says that it has restarted, it must be configured again."""
+        return False
 
     @abstractmethod
     async def stop(self) -> None:

@@ -31,6 +31,10 @@ class Link:
         self._unusable: HeadwayError | None = None
         self._owes_schema_call = True
 
+    @property
+    def calls(self) -> int:
+        return self._connection.calls if self._connection else 0
+
     async def stop(self) -> None:
         if self._connection and not self._unusable:
             call = messages.StopProvider

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,9 @@ from headway.providers.remote import RemoteProvider
 
 if TYPE_CHECKING:
     from headway.providers.inference.attribution import Inference
+
+_MANY_CALLS = 5000
+"""Go's plugin framework never frees some kilobytes of each call. After so many, a new process costs less."""
 
 
 class PluginProvider(RemoteProvider):
@@ -31,16 +35,26 @@ class PluginProvider(RemoteProvider):
         checksum: str = "",
     ) -> None:
         """The schemas are cached under `checksum`, that of the verified package, if there is one."""
-        remembered = cache_file(executable, checksum, environment) if checksum else None
-        rule = rule_for(source, environment)
-        inference = _inference(rule) if rule else None
+        self._cache_file = cache_file(executable, checksum, environment) if checksum else None
+        self._rule = rule = rule_for(source, environment)
         if not wanted_level(environment):
             environment = {**environment, **quiet_settings(source, rule.level if rule else None)}
-        listener = inference.hear if inference else None
-        self._process = PluginProcess(executable, source, directory, environment, arguments, listener)
+        self._spawn = partial(PluginProcess, executable, source, directory, environment, arguments)
+        super().__init__(*self._start())
+
+    def _start(self) -> tuple[Link, Inference | None]:
+        inference = _inference(self._rule) if self._rule else None
+        self._process = self._spawn(inference.hear if inference else None)
         if inference:
             inference.catch_up = self._process.stderr.catch_up
-        super().__init__(Link(self._process, remembered), inference)
+        return Link(self._process, self._cache_file), inference
+
+    async def restart_if_worn(self) -> bool:
+        if self._link.calls < _MANY_CALLS:
+            return False
+        await self._link.close()
+        self._use(*self._start())
+        return True
 
     @property
     def pid(self) -> int:

@@ -48,6 +48,7 @@ async def apply_plan(
     scheduler: Scheduler,
 ) -> tuple[State, list[Diagnostic]]:
     """Returns the new state, and warnings. Whatever happens, all that was done is stored when this ends."""
+    await pool.begin_apply()
     # The plan has already given the graph's warnings.
     graph = await build_graph(config, pool, plan.prior_state.objects, Diagnostics())
     root = root_frame(graph, surroundings, plan.prior_state, plan.timestamp, applying=True, impure=True)
