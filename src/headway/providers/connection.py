@@ -19,7 +19,6 @@ Response = TypeVar("Response", bound=Message)
 
 _GARBLED = "its answer is not a message of the protocol"
 _PARTING_SECONDS = 1
-_CALLS_IN_A_WRITE = 5
 _RESERVED_STREAMS = 16
 """Lent slots stop short of the provider's limit by this many, which is more than there are slots."""
 
@@ -40,7 +39,6 @@ class _Wire(asyncio.Protocol):
         self.client = Client()
         self.transport: asyncio.WriteTransport | None = None
         self.loop = asyncio.get_running_loop()
-        self._gathered = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.WriteTransport)
@@ -51,21 +49,13 @@ class _Wire(asyncio.Protocol):
             self.client.receive(data)
         except ProtocolError:
             self.close(_GARBLED)
-        self.flush_soon()
+        self.flush()
 
     def connection_lost(self, failure: Exception | None) -> None:
         self.close("it closed the connection")
 
-    def flush_soon(self) -> None:
-        """Let a few calls go out together. A write wakes the provider, which costs more than a small call."""
-        self._gathered += 1
-        if self._gathered == 1:
-            self.loop.call_soon(self.flush)
-        elif self._gathered > _CALLS_IN_A_WRITE:
-            self.flush()
-
     def flush(self) -> None:
-        self._gathered = 0
+        """Called after each call. Sent in batches, they would make us and the provider idle by turns."""
         if (data := self.client.take_output()) and self.transport and not self.transport.is_closing():
             self.transport.write(data)
 
@@ -118,7 +108,7 @@ class Connection:
         call = Call(self._paths.get(name, name), partial(_wake, ended))
         wire.client.send(call, request.SerializeToString(), last=True)
         wire.client.start(call)
-        wire.flush_soon()
+        wire.flush()
         await ended
         if call.status != OK:
             raise await self.explain(name, call)
