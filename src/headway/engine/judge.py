@@ -24,20 +24,25 @@ class Judge:
         return [*secrets_in(self._node.schema.block, *values), *self._credentials()]
 
     async def ask(self, call: Awaitable[Answer], *values: Value) -> Answer:
-        """Where there is no answer, the error may quote the provider's last words."""
         try:
             return await call
         except HeadwayError as failure:
-            mask = masker(self.secrets(*values))
-            masked = (replace(each, detail=mask(each.detail)) for each in failure.diagnostics)
-            raise HeadwayError(masked) from None
+            raise self._masked(failure, values) from None
 
     async def accepted(self, address: object, call: Awaitable[Answer], *values: Value) -> Answer:
         """The answer, unless it has errors."""
-        answer = await self.ask(call, *values)
+        try:
+            answer = await call
+        except HeadwayError as failure:
+            raise self._masked(failure, values) from None
         if answer.complaints:
             self.accept(address, answer, *values)
         return answer
+
+    def _masked(self, failure: HeadwayError, values: Iterable[Value]) -> HeadwayError:
+        """Where there is no answer, the error may quote the provider's last words."""
+        mask = masker(self.secrets(*values))
+        return HeadwayError(replace(each, detail=mask(each.detail)) for each in failure.diagnostics)
 
     def accept(self, address: object, answer: Answer, *values: Value) -> None:
         if errors := self.errors(address, answer, *values):

@@ -17,7 +17,6 @@ from headway.values import (
     Path,
     Unknown,
     Value,
-    child_at,
     has_marks,
     is_known,
     map_children,
@@ -75,8 +74,9 @@ def bare(remote: RemoteObject) -> RemoteObject:
 
 def label(value: Value) -> tuple[str, str] | None:
     """What tells people which object this is, unless that is sensitive. An id may repeat a secret."""
-    for name in ("id", "name") if isinstance(value, Keyed) else ():
-        if isinstance(text := child_at(value, name), str):
+    entries = value.entries if isinstance(value, Keyed) else {}
+    for name in ("id", "name"):
+        if isinstance(text := entries.get(name), str):
             if has_marks(value):
                 return name, masker(each for each in marked_texts(value) if each in text)(text)
             return name, text

@@ -5,6 +5,9 @@ from time import monotonic
 from headway.engine.jobs import Job, current_job
 from headway.events import Activity, Event, Failed, Finished, Listener, LongestChain
 
+_ENDS = (Finished, Failed)
+_UPKEEP = (Activity.RENEW, Activity.CLOSE)
+
 
 class ChainFinder:
     """A listener that passes every event on, and remembers which job each operation ended in."""
@@ -14,7 +17,7 @@ class ChainFinder:
         self._ends: dict[Job, Finished | Failed] = {}
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Finished | Failed) and event.activity not in (Activity.RENEW, Activity.CLOSE):
+        if isinstance(event, _ENDS) and event.activity not in _UPKEEP:
             self._ends[current_job.get()] = event
         self._listener(event)
 

@@ -62,6 +62,8 @@ from headway.views.diff.pairs import (
 from headway.views.diff.strings import compare_lines, json_in, lines_of
 from headway.views.style import quoted
 
+_NOT_THERE = (Null, type(None))
+
 
 def compare_blocks(
     before: Value | None, after: Value | None, schema: BlockSchema, forcing: Paths = NO_PATHS
@@ -198,6 +200,8 @@ def _attributes(
 ) -> dict[str, Diff]:
     found = {}
     for name, old, new in by_key(before, after):
+        if old.__class__ in _NOT_THERE and new.__class__ in _NOT_THERE:
+            continue  # Most attributes of most resources.
         old, new = present(old, in_block=in_block), present(new, in_block=in_block)
         if (old is not None or new is not None) and (attribute := schema.attributes.get(name)):
             found[name] = _attribute(old, new, attribute, forcing.get(name, NO_PATHS))
