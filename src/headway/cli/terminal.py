@@ -44,9 +44,9 @@ class Terminal:
                 write, self.style, partial(os.get_terminal_size, sys.stdout.fileno())
             )
         else:
-            from headway.views.progress import Progress
+            from headway.views.piped import PipedProgress
 
-            self._progress = Progress(write, self.style)
+            self._progress = PipedProgress(write, self.style)
         return self._progress
 
     def show_downloads(self) -> Downloads:

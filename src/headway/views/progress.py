@@ -1,4 +1,4 @@
-"""Events as plain lines, for a pipe or a CI log: the peers' lines, with each operation's status added."""
+"""Events as plain lines: the peers' lines, with each operation's status added."""
 
 from collections.abc import Callable
 from itertools import islice
