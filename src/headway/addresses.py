@@ -104,8 +104,7 @@ class Address(Struct, frozen=True, cache_hash=True):
     @property
     def instance(self) -> str:
         """The address as users write it, which says nothing of a deposed object."""
-        prefix = f"{format_module(self.module)}." if self.module else ""
-        return f"{prefix}{self.resource}{format_key(self.key)}"
+        return _format_block(self.module, self.resource) + format_key(self.key)
 
     def order(self) -> tuple[object, ...]:
         """A sort key: the order in which the peers list instances."""
@@ -115,6 +114,11 @@ class Address(Struct, frozen=True, cache_hash=True):
 
     def __str__(self) -> str:
         return f"{self.instance} (deposed object {self.deposed})" if self.deposed else self.instance
+
+
+@lru_cache(maxsize=1024)
+def _format_block(module: ModuleInstance, resource: Resource) -> str:
+    return f"{format_module(module)}.{resource}" if module else str(resource)
 
 
 Target: TypeAlias = Address | ModuleInstance

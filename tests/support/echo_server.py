@@ -70,6 +70,9 @@ class Conversation:
 
     def call(self, messages: list[bytes], *, last: bool = True) -> Call:
         call, early = Call("/test.Echo/Say"), self.random.randint(0, len(messages))
+        if last and len(messages) == 1 and early:
+            self.client.ask(call, messages[0])
+            return call
         for message in messages[:early]:
             self.client.send(call, message)
         self.client.start(call)

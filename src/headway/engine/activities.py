@@ -47,11 +47,11 @@ class Work:
         self._shown: Status | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._mask: Callable[[str], str] | None = None
-        self._open = False
+        self._open, self._is_plan = False, activity is Activity.PLAN
 
     def __enter__(self) -> Self:
         self._began, self._open = monotonic(), True
-        if self._activity is not Activity.PLAN:
+        if not self._is_plan:
             self._listener(Started(self._address, self._activity, label(self._value), self._provisioner))
         return self
 
@@ -61,9 +61,9 @@ class Work:
             self._timer.cancel()
         if failure:
             self._show_newest()
-        address, activity, seconds = self._address, self._activity, monotonic() - self._began
-        if activity is Activity.PLAN and not self._shown:
+        if self._is_plan and not self._shown:
             return
+        address, activity, seconds = self._address, self._activity, monotonic() - self._began
         if not failure:
             self._listener(Finished(address, activity, seconds, label(self.result), self._provisioner))
             return
@@ -95,7 +95,7 @@ class Work:
         self._newest, self._mask = None, self._mask or masker(self.secrets())
         status = clean_status(status, self._mask)
         if status != self._shown:
-            if self._activity is Activity.PLAN and not self._shown:
+            if self._is_plan and not self._shown:
                 # Planning is announced only where the provider has something to say about it.
                 self._listener(Started(self._address, self._activity))
             self._shown = status

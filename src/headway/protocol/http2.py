@@ -110,6 +110,26 @@ class Client:
         self._output.clear()
         return data
 
+    def ask(self, call: Call, message: bytes) -> None:
+        """Start a call that has just this message. Most fit in one frame, and need no buffer."""
+        size, stream = 5 + len(message), self._next_id
+        fits = size <= self._window and size <= self._initial_window and size <= self._max_frame
+        if not fits or self._lost is not None or len(self._open) >= self._max_streams:
+            self.send(call, message, last=True)
+            self.start(call)
+            return
+        call.id, call.said_last, self._open[stream] = stream, True, call
+        self._next_id += 2
+        self._window -= size
+        headers = _request_headers(call.path)
+        self._output += (
+            _FRAME.pack(len(headers) << 8 | _HEADERS, _END_HEADERS, stream),
+            headers,
+            _FRAME.pack(size << 8 | _DATA, _END_STREAM, stream),
+            _MESSAGE.pack(0, len(message)),
+            message,
+        )
+
     def start(self, call: Call) -> None:
         if self._lost is not None:
             self._end(call, UNAVAILABLE, self._lost)

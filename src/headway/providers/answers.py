@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from headway.addresses import ProviderSource
 from headway.diagnostics import Severity, error
 from headway.protocol import messages
-from headway.protocol.packing import MisfitError, unpack
+from headway.protocol.packing import MisfitError, pack, unpack
 from headway.protocol.values import path_from_message, value_from_message, value_to_message
 from headway.providers.interface import Answer, Complaint, RemoteObject, refusal
 from headway.schema.model import ResourceSchema
@@ -36,8 +36,12 @@ def complaints_from(diagnostics: Iterable[messages.Diagnostic]) -> list[Complain
 
 
 def encode(value: Value, type: Type, subject: str) -> messages.DynamicValue:
+    return messages.DynamicValue(msgpack=_packed(value, type, subject))
+
+
+def _packed(value: Value, type: Type, subject: str) -> bytes:
     try:
-        return value_to_message(value, type)
+        return pack(value, type)
     except MisfitError as misfit:
         raise error("Value does not fit the provider's schema", f"In {subject}, {misfit}.") from None
 
@@ -53,14 +57,15 @@ class ResourceCodec:
         self._type = schema.block.type
         # One object goes to and fro in several calls, mostly unchanged.
         self._unpack = lru_cache(_REMEMBERED_ANSWERS)(partial(unpack, type=self._type))
-        self._encoded: dict[int, tuple[Value, messages.DynamicValue]] = {}
+        self._encoded: dict[int, tuple[Value, Mapping[str, bytes]]] = {}
         """By the identity of the value, which is kept so that no other takes it."""
 
-    def value(self, value: Value) -> messages.DynamicValue:
+    def value(self, value: Value) -> Mapping[str, bytes]:
+        """The fields of a `DynamicValue`. A request takes those as they are, but parses a message anew."""
         if (known := self._encoded.get(id(value))) is None:
             if len(self._encoded) >= _RECENTLY_SENT:
                 self._encoded.clear()
-            known = self._encoded[id(value)] = value, encode(value, self._type, self.name)
+            known = self._encoded[id(value)] = value, {"msgpack": _packed(value, self._type, self.name)}
         return known[1]
 
     def identity(self, identity: Identity | None) -> messages.ResourceIdentityData | None:
@@ -128,7 +133,7 @@ class ResourceCodec:
             response.planned_identity,
             deferred=response.HasField("deferred"),
         )
-        paths = [path_from_message(each) for each in response.requires_replace]
+        paths = list(map(path_from_message, forcing)) if (forcing := response.requires_replace) else []
         return replace(answer, requires_replace=paths, legacy=response.legacy_type_system)
 
     def applied(self, response: messages.ApplyResourceChange.Response) -> Answer:

@@ -85,8 +85,7 @@ class Connection:
             self._wire.close(fault.strerror or "it cannot be reached")
         # What a Go provider prints after its handshake comes this way, and blocks it unless we take it.
         output = Call("/plugin.GRPCStdio/StreamStdio", arrived=lambda: output.messages.clear())
-        self._wire.client.send(output, b"", last=True)
-        self._wire.client.start(output)
+        self._wire.client.ask(output, b"")
         return self
 
     def _connect(self) -> socket.socket:
@@ -106,8 +105,7 @@ class Connection:
         wire = self._wire
         ended = wire.loop.create_future()
         call = Call(self._paths.get(name, name), partial(_wake, ended))
-        wire.client.send(call, request.SerializeToString(), last=True)
-        wire.client.start(call)
+        wire.client.ask(call, request.SerializeToString())
         wire.flush()
         await ended
         if call.status != OK:
@@ -119,8 +117,7 @@ class Connection:
         call = Call(self._paths[name])
         try:
             connected, client = self._blocking = self._blocking or (self._connect(), Client())
-            client.send(call, request.SerializeToString(), last=True)
-            client.start(call)
+            client.ask(call, request.SerializeToString())
             while call.status is None:
                 connected.sendall(client.take_output())
                 if data := connected.recv(1 << 20):

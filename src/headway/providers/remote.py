@@ -72,7 +72,7 @@ class RemoteProvider(Provider):
         """A validation looks at the configuration alone, so one that has been made is not made again."""
         codec = await self._codec(mode, type)
         encoded = codec.value(config)
-        if (key := (mode, type, self._configured, encoded.msgpack)) not in self._validated:
+        if (key := (mode, type, self._configured, encoded["msgpack"])) not in self._validated:
             # On the wire the three calls are alike, but for the capabilities.
             call, capabilities = (
                 messages.ValidateResourceConfig,

@@ -78,7 +78,9 @@ def _planned_object(block: BlockSchema, prior: Value, config: Value, planned: Va
     written, answered = config.entries, planned.entries
     for name, attribute in block.attributes.items():
         given, answer = written[name], answered[name]
-        if given.__class__ is not Null or not (attribute.computed or answer.__class__ is Null):
+        if given.__class__ is Null and (attribute.computed or answer.__class__ is Null):
+            continue
+        if attribute.write_only or attribute.nested or not same(answer, given):
             yield from _planned_attribute(attribute, _child(prior, name), given, answer, (*path, name))
     for name, nested in block.blocks.items():
         yield from _planned_nested(nested, _child(prior, name), written[name], answered[name], (*path, name))

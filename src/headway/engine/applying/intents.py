@@ -43,6 +43,8 @@ class Intent(Struct, frozen=True):
         """The result, which also retires the token. An earlier create may still have left an orphan."""
         if self.doubt is None:
             return result
+        if not self.earlier:
+            return replace(result, doubts=(), settled=[self.doubt.token])
         creating = self.doubt.action == Activity.CREATE
         kept = [
             replace(doubt, retried=doubt.retried or creating)

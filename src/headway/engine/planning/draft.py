@@ -54,8 +54,9 @@ class Draft:
 
     def note_absent(self, address: Address) -> None:
         """The object that the configuration describes does not exist yet."""
-        self._pending[address.block].add(address.module)
-        self._absent[address.block].add(address.module)
+        block = address.block
+        self._pending[block].add(address.module)
+        self._absent[block].add(address.module)
 
     def is_altered(self, resource: Address) -> bool:
         """Whether any instance of it is to be updated or replaced."""
