@@ -153,19 +153,33 @@ def test_an_apply_goes_on_when_its_reader_has_left(work):
     assert (process.returncode, complaints, list(work.state())) == (0, "", ["terraform_data.a"])
 
 
-def test_an_apply_goes_on_when_its_log_is_full_but_does_not_claim_success(work):
-    work.write('resource "terraform_data" "a" {}', init=False)
-
+def run_into_full_log(work, arguments, *, room):
     def cap():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    (work.path / "log").write_bytes(bytes(1 << 20))
+    (work.path / "log").write_bytes(bytes((1 << 20) - room))
     with (
         (work.path / "log").open("a") as log,
-        work.start("apply -auto-approve", stdout=log, stderr=subprocess.PIPE, preexec_fn=cap) as process,
+        work.start(arguments, stdout=log, stderr=subprocess.PIPE, preexec_fn=cap) as process,
     ):
         _, complaints = process.communicate()
-    assert (process.returncode, list(work.state())) == (1, ["terraform_data.a"])
+    return process.returncode, complaints
+
+
+def test_an_apply_goes_on_when_its_log_is_full_but_does_not_claim_success(work):
+    work.write('resource "terraform_data" "a" {}', init=False)
+    code, complaints = run_into_full_log(work, "apply -auto-approve", room=0)
+    assert (code, list(work.state())) == (1, ["terraform_data.a"])
+    assert "Cannot write the output" in complaints
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_fits_only_in_part_is_no_success(work, unbuffered):
+    work.write('resource "terraform_data" "a" {}', init=False)
+    work.run("apply -auto-approve")
+    work.environment = {**work.environment, "PYTHONUNBUFFERED": unbuffered}
+    code, complaints = run_into_full_log(work, "state pull", room=10)
+    assert code == 1
     assert "Cannot write the output" in complaints
 
 

@@ -74,7 +74,10 @@ class Terminal:
         # Neither a reader that has gone away nor a full disk may stop an apply halfway.
         if stream is not None:
             try:
-                stream.buffer.write(text.encode(errors="replace"))
+                # Under PYTHONUNBUFFERED, a write may take only a part and raise nothing.
+                left = text.encode(errors="replace")
+                while left:
+                    left = left[stream.buffer.write(left) :]
                 stream.buffer.flush()
             except BrokenPipeError:
                 pass
