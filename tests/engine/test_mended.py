@@ -147,6 +147,14 @@ def test_a_destroy_provisioner_that_will_be_skipped_is_announced(tmp_path):
     assert "provisioner will not run" in warning.summary
 
 
+def test_a_destroy_shows_the_stored_outputs_not_values_that_were_never_applied(work):
+    work.write('output "a" { value = "stored" }', init=False)
+    work.apply()
+    work.write('output "a" { value = "edited" }\noutput "b" { value = "added" }', init=False)
+    shown = work.run("plan -destroy")
+    assert '- a = "stored" -> null' in shown and "added" not in shown
+
+
 def test_a_killed_apply_keeps_its_moves_and_spoils_its_plan(work):
     work.write('resource "terraform_data" "old" { input = 1 }', init=False)
     work.apply()
