@@ -1,7 +1,6 @@
-"""Actions, with the local provider's `local_command`. Each script that succeeds notes its name in `ran`."""
+"""Actions around a change, and under `-invoke`."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from headway import (
     ActionProgress,
     Assignment,
+    Finished,
     HeadwayError,
     PlanMode,
     Project,
@@ -17,65 +17,10 @@ from headway import (
     save_plan,
     sdk,
 )
+from tests.support.actions import HELD, User, action, resource, trigger
+from tests.support.journals import store_in
 from tests.support.screen import Screen
 from tests.support.sdk_plugins import hosted
-
-
-def action(name, script="", more=""):
-    """It fails while the file NAME.broken exists."""
-    script = f"test ! -e {name}.broken && {script or f'echo {name} >> ran'}"
-    config = f'config {{\ncommand = "sh"\narguments = ["-c", "{script}"]\n}}'
-    return f'action "local_command" "{name}" {{\n{more}\n{config}\n}}\n'
-
-
-def trigger(events, *names, more=""):
-    listed = ", ".join(f"action.local_command.{name}" for name in names)
-    return f"action_trigger {{\nevents = [{events}]\nactions = [{listed}]\n{more}\n}}\n"
-
-
-def resource(*triggers, name="a", body="", type="terraform_data"):
-    return f'resource "{type}" "{name}" {{\n{body}\nlifecycle {{\n{"".join(triggers)}}}\n}}\n'
-
-
-class User:
-    def __init__(self, work):
-        self.work = work
-        self.events = []
-        self.project = Project(work.path, environment=work.environment, listener=self.events.append)
-
-    def write(self, files):
-        self.work.write(files, init=False)
-        self.project.init()
-
-    def broken(self, *names):
-        for old in self.work.path.glob("*.broken"):
-            old.unlink()
-        for name in names:
-            (self.work.path / f"{name}.broken").touch()
-
-    def planned(self, **options):
-        return [
-            str(each.action).replace("action.local_command.", "") for each in self.plan(**options).invocations
-        ]
-
-    def plan(self, **options):
-        return self.project.plan(**options)
-
-    def apply(self, **options):
-        with self.project.holding():
-            self.project.apply(self.plan(**options))
-            while plan := self.project.next_round():
-                self.project.apply(plan)
-
-    def fail(self, **options):
-        with pytest.raises(HeadwayError) as failure:
-            self.apply(**options)
-        return str(failure.value)
-
-    def ran(self):
-        lines = self.work.lines("ran")
-        (self.work.path / "ran").unlink(missing_ok=True)
-        return lines
 
 
 @pytest.fixture
@@ -192,16 +137,8 @@ def test_retry_tries_the_action_again_and_not_its_object(user):
 
 
 def test_a_killed_action_is_left_for_the_next_plan(user):
-    slow = action("slow", "echo > begun && while test -e hold; do sleep 0.05; done")
-    user.write(
-        {"main.tf": action("one") + slow + resource(trigger("after_create", "one", "slow")), "hold": ""}
-    )
-    with user.work.start("apply -auto-approve") as process:
-        while not (user.work.path / "begun").exists():
-            assert process.poll() is None
-            time.sleep(0.02)
-        process.kill()
-    (user.work.path / "hold").unlink()
+    user.write(action("one") + action("slow", HELD) + resource(trigger("after_create", "one", "slow")))
+    user.kill("apply -auto-approve")
     assert user.planned() == ["slow"]
 
 
@@ -344,6 +281,65 @@ def test_on_failure_holds_back_dependents_and_may_taint_or_go_on(user):
     assert not user.plan().has_changes
 
 
+def test_on_failure_holds_back_all_dependents_but_those_that_the_action_names(user):
+    named = resource(name="named", body="input = terraform_data.a.id")
+    other = resource(name="other", body="input = terraform_data.a.id")
+    x = action("x", "echo ${terraform_data.a.id} ${terraform_data.named.id}")
+    user.write(x + resource(trigger("after_create", "x", more="on_failure = halt")) + named + other)
+    user.broken("x")
+    user.fail()
+    assert sorted(user.work.state()) == ["terraform_data.a", "terraform_data.named"]
+
+
+def test_a_condition_may_wait_for_apply(user):
+    hooks = (
+        trigger("before_create", "early", more='condition = terraform_data.b.id != ""'),
+        trigger("before_create, after_create", "never", more='condition = terraform_data.b.id == ""'),
+        trigger("after_create", "late", more="condition = self.output == each.value"),
+    )
+    actions = action("early") + action("never") + action("late", "echo late ${caller.output} >> ran")
+    body = 'for_each = { same = "same", other = "else" }\ninput = each.key'
+    user.write(actions + resource(*hooks, body=body) + resource(name="b"))
+    said = user.work.apply()
+    assert "(only if its condition holds, which is known after apply)" in said
+    assert "Actions: 3 invoked." in said
+    assert sorted(user.ran()) == ["early", "early", "late same"]
+    assert not user.plan().has_changes and not user.plan().warnings
+
+    user.write(
+        action("x") + resource(trigger("before_destroy", "x", more='condition = uuid() == ""'), name="b")
+    )
+    assert "Condition must be known" in user.fail(replace=["terraform_data.b"])
+
+
+def test_an_instance_that_has_left_the_configuration_goes_with_the_actions_that_can_be_planned(user):
+    def write(keys):
+        actions = action("own", more=f"for_each = {keys}") + action("any", "echo ${caller.input} >> ran")
+        hooks = trigger("before_destroy", "own[each.key]", "any")
+        user.write(actions + resource(hooks, body=f"for_each = {keys}\ninput = each.key"))
+
+    write("{ k = 1, l = 1 }")
+    user.apply()
+    write("{ k = 1 }")
+    assert "An action will not be invoked" in [each.summary for each in user.plan().warnings]
+    user.apply()
+    assert (user.ran(), list(user.work.state())) == (["l"], ['terraform_data.a["k"]'])
+
+
+def test_a_success_is_in_the_journal_before_anybody_hears_of_it(user):
+    def look(event):
+        if isinstance(event, Finished) and event.invoked:
+            pending.append(
+                [each.pending_actions for each in store_in(user.work.path).read().objects.values()]
+            )
+
+    pending = []
+    user.write(action("x") + resource(trigger("after_create", "x")))
+    user.project = Project(user.work.path, environment=user.work.environment, listener=look)
+    user.apply()
+    assert pending == [[()]]
+
+
 def test_caller_is_the_instance_as_far_as_it_is_known(user):
     hooks = (
         trigger("before_create", "early", more="condition = self.triggers_replace == 1"),
@@ -404,7 +400,6 @@ MISTAKES = {
     'Invalid reference to "caller"': X + resource(trigger("after_create", "x", more="condition = caller.id")),
     "halt": X + resource(trigger("after_create", "x", more="on_failure = shrug")),
     "Invalid condition result": X + resource(trigger("after_create", "x", more="condition = []")),
-    "Condition must be known": X + resource(trigger("after_create", "x", more='condition = uuid() == ""')),
     "Cycle": action("x", "${terraform_data.a.id}") + resource(trigger("before_create", "x")),
     '"command" is required': 'action "local_command" "x" {}',
     "Invalid action type": 'action "local_order" "x" {}',

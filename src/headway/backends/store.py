@@ -315,6 +315,7 @@ class Store:
             new.extra,
             progress=new.progress,
             done_actions=new.done_actions,
+            detached_actions=new.detached_actions,
         )
 
     def _restart_journal(self, snapshot: State, continuing: bool) -> None:

@@ -9,6 +9,9 @@ def of_invocation(invocation: Invocation, change: Link | None, place: str) -> Li
     """`change` explains the change of the instance that triggers it, if that instance has one."""
     action = str(invocation.action)
     trigger = invocation.trigger
+    if trigger is None and invocation.is_left_over:
+        remark = "will be invoked, since it has yet to succeed for an earlier -invoke"
+        return Link.root(CauseKind.UNFINISHED, action, remark, place)
     if trigger is None:
         return Link(action, "will be invoked, since -invoke names it", place)
     if invocation.is_left_over:

@@ -24,7 +24,7 @@ from headway.plans.inputs import PlanInputs
 from headway.plans.operations import Operation
 from headway.schema.model import BlockSchema, ResourceSchema
 from headway.state.codec import CLEAR, Codec
-from headway.state.model import PendingAction, State
+from headway.state.model import DetachedAction, PendingAction, State
 from headway.values import NULL, Path, Value
 
 
@@ -148,6 +148,8 @@ class Change(Struct, frozen=True):
     """A create-first replacement only deposes the old object. Its delete waits for a later round."""
     pending_actions: tuple[PendingAction, ...] = ()
     """What its write stores with the object: the actions that are to run afterwards."""
+    detached_actions: Mapping[str, DetachedAction] = {}
+    """What its delete stores: the actions that are to run afterwards."""
 
 
 class Trigger(Struct, frozen=True):
@@ -170,10 +172,14 @@ class Invocation(Struct, frozen=True):
     trigger: Trigger | None = None
     """`None` under `-invoke`."""
     is_left_over: bool = False
-    """True if an earlier apply has made the change that it follows."""
+    """True if an earlier apply has made the change that it follows, or has begun its `-invoke`."""
     caller: Address | None = None
     caller_value: Value = NULL
     """With `caller`, the object that an action under `-invoke` is run for."""
+    detached: str = ""
+    """The key of its entry among the state's `detached_actions`, if it has one."""
+    is_conditional: bool = False
+    """True if its trigger's condition is not known until apply."""
 
     @property
     def subject(self) -> Address:
@@ -307,7 +313,7 @@ class Plan(Struct, frozen=True):
     @property
     def only_invokes(self) -> bool:
         """Whether it was made with `-invoke`."""
-        return any(each.trigger is None for each in self.invocations)
+        return any(each.trigger is None and not each.is_left_over for each in self.invocations)
 
     def invocations_by_subject(self) -> Mapping[Address, Sequence[Invocation]]:
         found: dict[Address, list[Invocation]] = {}

@@ -17,6 +17,7 @@ def same_content(a: State, b: State) -> bool:
         a.objects.keys() == b.objects.keys()
         and all(same_object(stored, b.objects[address]) for address, stored in a.objects.items())
         and a.done_actions == b.done_actions
+        and a.detached_actions == b.detached_actions
         and _besides_objects(a) == _besides_objects(b)
     )
 

@@ -14,8 +14,8 @@ from msgspec import Raw, Struct
 
 from headway.addresses import Address, parse_address
 from headway.diagnostics import HeadwayError, error
-from headway.state.actions import done_from_data, done_to_data
-from headway.state.model import Doubt, Search, State, StoredObject
+from headway.state.actions import record_from_data, record_to_data
+from headway.state.model import DetachedAction, Doubt, Search, State, StoredObject
 from headway.state.reading import FORMAT as STATE_FORMAT
 from headway.state.reading import read_state
 from headway.state.writing import resource_records
@@ -61,6 +61,8 @@ class Result(Struct, frozen=True):
     """With `begun`, positions among the operations of the plan that is being applied."""
     done_actions: Mapping[Address, tuple[str, ...]] = {}
     """Each takes the place of the state's entry. An empty one removes it."""
+    detached_actions: Mapping[str, DetachedAction | None] = {}
+    """The same, where `None` removes one."""
 
     def apply_to(self, state: State) -> None:
         if state.progress and (self.begun or self.done):
@@ -68,6 +70,9 @@ class Result(Struct, frozen=True):
         if self.done_actions:
             merged = {**state.done_actions, **self.done_actions}
             state.done_actions = {address: digests for address, digests in merged.items() if digests}
+        if self.detached_actions:
+            detached = {**state.detached_actions, **self.detached_actions}
+            state.detached_actions = {key: each for key, each in detached.items() if each}
         state.objects.update(self.objects)
         for address in self.removed:
             state.objects.pop(address, None)
@@ -141,7 +146,8 @@ def result_to_data(record: Result) -> Data:
         "before": [{**_place_data(address), "sha256": digest} for address, digest in record.before.items()],
         "begun": record.begun,
         "done": record.done,
-        "actions": record.done_actions and done_to_data(record.done_actions),
+        "actions": (record.done_actions or record.detached_actions)
+        and record_to_data(record.done_actions, record.detached_actions),
     }
     kind = "result" if record.objects or record.removed or record.settled or record.done else "intent"
     return {"kind": kind, **{name: part for name, part in parts.items() if part}}
@@ -227,9 +233,9 @@ def _result(written: _Written, name: str) -> Result:
     objects = read_state(file, f"The journal of {name}").objects
     removed = [place.parse() for place in written.removed]
     before = {each.parse(): each.sha256 for each in written.before}
-    actions = done_from_data(written.actions, f"The journal of {name}")
+    actions = record_from_data(written.actions, f"The journal of {name}")
     return Result(
-        objects, removed, _doubts(written), written.settled, before, written.begun, written.done, actions
+        objects, removed, _doubts(written), written.settled, before, written.begun, written.done, *actions
     )
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from headway.addresses import Address, ProviderAddress
 from headway.state.progress import Progress
-from headway.values import Path, Value
+from headway.values import NULL, Path, Value
 from headway.values.json import Data
 
 
@@ -118,6 +118,25 @@ class PendingAction(Struct, frozen=True):
     """True if its condition and its key could not be evaluated yet, under `-defer`."""
 
 
+class DetachedAction(Struct, frozen=True):
+    """A pending action that has no object to be stored with: one after a destroy, or one of `-invoke`."""
+
+    action: Address
+    caller: Address | None = None
+    """The object that was destroyed, or the one that `-invoke` runs it for."""
+    place: tuple[int, int] | None = None
+    """Which `action_trigger` block listed it, and where in its list. `None` under `-invoke`."""
+    awaits_delete: bool = False
+    """True if the delete was begun, and is not known to have taken effect."""
+    old_object: Value = NULL
+    config: Value = NULL
+    """The destroyed object and the planned arguments, with their sensitive parts marked."""
+
+    def with_caller(self, caller: Address) -> DetachedAction:
+        """An action is in its caller's module, so it moves along."""
+        return replace(self, action=replace(self.action, module=caller.module), caller=caller)
+
+
 class StoredObject(Struct, frozen=True):
     provider: ProviderAddress
     attributes: bytes
@@ -163,6 +182,8 @@ class State(Struct):
     """Of the plan whose apply wrote it last, unless something else has written it since."""
     done_actions: Mapping[Address, tuple[str, ...]] = {}
     """For each create or update that is still to be made, digests of the actions that have run before it."""
+    detached_actions: Mapping[str, DetachedAction] = {}
+    """By a random key, oldest first."""
 
     def copy(self) -> State:
         return replace(self, objects=dict(self.objects), outputs=dict(self.outputs), doubts=dict(self.doubts))

@@ -181,7 +181,7 @@ class _Reader:
         self._at: tuple[tuple[str, int], ...] = ()
         self._module = cache(parse_module)
         self._provider = cache(parse_provider)
-        self._paths = cache(_paths)
+        self._paths = cache(paths_from_json)
 
     @property
     def place(self) -> str:
@@ -192,8 +192,9 @@ class _Reader:
         if extra.get("check_results") is None:
             extra.pop("check_results", None)
         progress = progress_from_data(extra.pop(PROGRESS_FIELD, None), file.serial)
-        done = actions.done_from_data(extra.pop(actions.FIELD, None), self._name)
+        done, detached = actions.record_from_data(extra.pop(actions.FIELD, None), self._name)
         state = State(file.lineage, file.serial, extra=extra, progress=progress, done_actions=done)
+        state.detached_actions = {key: each for key, each in detached.items() if each}
         for at, (name, raw) in enumerate((file.outputs or {}).items(), 1):
             self._at = (("output", at),)
             state.outputs[name] = _output(raw)
@@ -274,11 +275,11 @@ def _output(raw: Raw) -> StoredOutput:
     return StoredOutput(value, output.sensitive, extra)
 
 
-def _paths(raw: bytes) -> tuple[Path, ...]:
+def paths_from_json(raw: bytes) -> tuple[Path, ...]:
     try:
         return tuple(tuple(map(_step, path)) for path in loads(raw) or ())
     except (ValueError, TypeError):
-        raise _Damage('its "sensitive_attributes" is not a list of paths') from None
+        raise msgspec.ValidationError('its "sensitive_attributes" is not a list of paths') from None
 
 
 def _step(data: Data) -> Step:

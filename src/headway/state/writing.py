@@ -35,8 +35,8 @@ def write_state(state: State) -> bytes:
         "check_results": None,
         **state.extra,
     }
-    if state.done_actions:
-        file[actions.FIELD] = actions.done_to_data(state.done_actions)
+    if state.done_actions or state.detached_actions:
+        file[actions.FIELD] = actions.record_to_data(state.done_actions, state.detached_actions)
     if state.progress:
         file[PROGRESS_FIELD] = progress_to_data(state.progress, state.serial)
     data = dumps(file)
@@ -91,7 +91,7 @@ def _instance(address: Address, stored: StoredObject, keyed: bool) -> Data:
         record["provider"] = str(stored.provider)
     record["schema_version"] = stored.schema_version
     record["attributes"] = Raw(stored.attributes)
-    record["sensitive_attributes"] = _paths(stored.sensitive)
+    record["sensitive_attributes"] = paths_to_json(stored.sensitive)
     if stored.identity:
         record["identity_schema_version"] = stored.identity.version
         record["identity"] = stored.identity.data
@@ -112,7 +112,7 @@ def _instance(address: Address, stored: StoredObject, keyed: bool) -> Data:
 
 
 @lru_cache(maxsize=256)
-def _paths(paths: tuple[Path, ...]) -> Raw:
+def paths_to_json(paths: tuple[Path, ...]) -> Raw:
     """Thousands of instances share a few lists of paths."""
     return Raw(dumps([[_step(step) for step in path] for path in paths]))
 

@@ -1,6 +1,7 @@
 """The operation that runs one action, and what it leaves in the journal."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -8,7 +9,14 @@ from headway.addresses import Address
 from headway.config.model import OnFailure, TriggerEvent
 from headway.diagnostics import HeadwayError, Severity, error, indented
 from headway.engine.actions.client import ActionClient
-from headway.engine.actions.triggers import as_pending, done_digest, done_key, names_caller, scope_of
+from headway.engine.actions.triggers import (
+    as_pending,
+    done_digest,
+    done_key,
+    holds_now,
+    names_caller,
+    scope_of,
+)
 from headway.engine.applying.instances import Instance
 from headway.engine.applying.recorder import Recorder
 from headway.engine.evaluation.blocks import concerning, configuration
@@ -17,7 +25,7 @@ from headway.engine.evaluation.scope import InstanceScope
 from headway.engine.graph.declarations import Declarations
 from headway.engine.graph.nodes import BlockNode
 from headway.engine.resources.client import Clients, ResourceClient
-from headway.engine.running.jobs import Scheduler
+from headway.engine.running.jobs import Scheduler, Skipped
 from headway.events import ActionProgress, Activity, Invoked, Listener, Status
 from headway.plans.model import Invocation, Plan
 from headway.plans.operations import Operation
@@ -52,6 +60,9 @@ class Invoker:
         """Invoke the action of the operation that is at `position` in the plan's list."""
         assert operation.address
         invocation = self._invocations[operation.address][operation.position]
+        if invocation.is_conditional and not self._condition_holds(invocation):
+            self._recorder.record(self._ended(invocation, None, position))
+            return
         action = invocation.action
         client = self._clients.named(self._blocks[action.block], action, invocation.provider)
         try:
@@ -68,6 +79,16 @@ class Invoker:
             )
             self._recorder.record(self._ended(invocation, None, position))
 
+    def _condition_holds(self, invocation: Invocation) -> bool:
+        assert invocation.trigger
+        instance = self._instances[invocation.subject]
+        block = instance.block.block.action_triggers[invocation.trigger.block]
+        with concerning(invocation.subject):
+            scope = replace(instance.scope, self_value=_caller(instance))
+            return holds_now(
+                block, scope, "Its action is due, and it names something that does not exist yet."
+            )
+
     async def _with_retries(self, invocation: Invocation, client: ResourceClient, position: int) -> None:
         while True:
             try:
@@ -83,11 +104,8 @@ class Invoker:
         if invocation.trigger and invocation.trigger.event.is_destroy:
             return ActionClient(client, action, InstanceScope(frame, action.key), warnings, invocation.config)
         node = self._blocks[action.block]
-        caller = (
-            _caller(self._instances[invocation.subject])
-            if invocation.trigger and names_caller(node)
-            else invocation.caller_value
-        )
+        calling = self._instances.get(invocation.caller or invocation.subject) if names_caller(node) else None
+        caller = _caller(calling) if calling else invocation.caller_value
         return ActionClient(client, action, scope_of(node, frame, action.key, caller), warnings)
 
     async def _try(self, invocation: Invocation, client: ResourceClient, position: int) -> None:
@@ -117,10 +135,15 @@ class Invoker:
                     texts = (f"{each.summary}: {each.detail}" for each in failure.diagnostics)
                     work.invoked = replace(invoked, error="\n\n".join(texts))
                     raise
-                self._recorder.record(self._ended(invocation, action_client.planned_config, position))
+                # Nobody hears of the success before it is durable. The recorder reports its own failure.
+                with suppress(Skipped):
+                    ended = self._ended(invocation, action_client.planned_config, position)
+                    await self._recorder.record_durably(ended)
 
     def _ended(self, invocation: Invocation, config: Value | None, position: int) -> Result:
-        """The record of one that is not to run again. `config` is `None` if it has failed, as it may."""
+        """The record of one that is not to run again. `config` is `None` unless it has succeeded."""
+        if invocation.detached:
+            return Result(done=[position], detached_actions={invocation.detached: None})
         state = self._recorder.state
         trigger = invocation.trigger
         if trigger and trigger.event.is_before and config is not None:
@@ -128,7 +151,7 @@ class Invoker:
             digest = done_digest(trigger.event, invocation.action, config, instance.block, instance.scope)
             key = done_key(trigger.address)
             return Result(done=[position], done_actions={key: (*state.done_actions.get(key, ()), digest)})
-        if trigger is None or trigger.event.is_before or trigger.event.is_destroy:
+        if trigger is None or trigger.event.is_before:
             return Result(done=[position])
         stored = state.objects[trigger.address]
         own = as_pending(trigger, invocation.action)

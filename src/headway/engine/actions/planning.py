@@ -1,26 +1,30 @@
 """Planning actions: those that the changes trigger, those that are pending, and the one of `-invoke`."""
 
-from collections import defaultdict
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from headway.addresses import Address
 from headway.config.model import TriggerEvent
-from headway.diagnostics import Diagnostic, error, warning
+from headway.diagnostics import Diagnostic, HeadwayError, Severity, error, warning
 from headway.engine.actions.client import ActionClient
 from headway.engine.actions.pending import Fired, dropped_warnings, for_a_later_round, match
+from headway.engine.actions.preparing import Invocations
 from headway.engine.actions.requests import callers_of
 from headway.engine.actions.triggers import (
     Listed,
     action_named,
     as_pending,
+    check_for_destroy,
     destroy_actions,
     done_digest,
     done_key,
     events_of,
     holds,
+    holds_now,
     listed_for,
     scope_of,
 )
@@ -32,15 +36,19 @@ from headway.engine.graph.nodes import BlockNode, TriggersNode
 from headway.engine.planning.deferring import Deferrals
 from headway.engine.planning.draft import Draft
 from headway.engine.planning.requests import Request
-from headway.engine.planning.selection import covers
+from headway.engine.planning.selection import Selection, covers
 from headway.engine.resources.client import Clients
 from headway.engine.running.jobs import Scheduler
 from headway.plans.model import Action, Change, Invocation, Trigger
-from headway.state.model import PendingAction
-from headway.values import UNKNOWN, Value, is_known, plain, same
+from headway.state.model import DetachedAction, PendingAction
+from headway.values import UNKNOWN, Value, is_known
+
+if TYPE_CHECKING:
+    from headway.engine.actions.detached import DetachedPlanner
 
 _AFTER_A_WRITE = (TriggerEvent.AFTER_CREATE, TriggerEvent.AFTER_UPDATE)
 _AROUND_A_DELETE = (TriggerEvent.BEFORE_DESTROY, TriggerEvent.AFTER_DESTROY)
+_KNOWN_FOR_A_DESTROY = "Around a destroy it cannot wait for apply, since what it names may be gone by then."
 
 
 class ActionPlanner:
@@ -49,6 +57,7 @@ class ActionPlanner:
         graph: Graph,
         draft: Draft,
         request: Request,
+        selection: Selection,
         clients: Clients,
         scheduler: Scheduler,
         deferrals: Deferrals,
@@ -56,17 +65,23 @@ class ActionPlanner:
         self._graph = graph
         self._draft = draft
         self._request = request
-        self._clients = clients
         self._scheduler = scheduler
         self._deferrals = deferrals
-        self._invocations: dict[Address, list[Invocation]] = defaultdict(list)
-        """The invocations, by the address of their subject."""
+        self._invocations = Invocations(graph, clients, scheduler)
         self._planned: set[Address] = set()
         """The instances whose triggers have been looked at."""
         self._dropped: dict[Address, Sequence[PendingAction]] = {}
+        self._detached: DetachedPlanner | None = None
+        if draft.state.detached_actions:
+            from headway.engine.actions import detached
+
+            self._detached = detached.DetachedPlanner(graph, draft, self._invocations, selection.covers)
 
     async def plan_invoke(self, node: BlockNode, expansions: Sequence[Expansion]) -> None:
-        """Plan each instance of an action that `-invoke` names."""
+        """Plan each instance of an action that `-invoke` names, or that an earlier one has left."""
+        if self._detached and self._request.mode.decides and not self._deferrals.has_node(node):
+            for frame in (each.frame for each in expansions if not each.frame.is_placeholder):
+                await self._detached.plan_invoked(node, frame)
         named = self._request.invoke
         if named is None or named.block != node.address:
             return
@@ -76,7 +91,7 @@ class ActionPlanner:
                     named, action := Address(expansion.frame.address, node.block.address, key), loosely=True
                 ):
                     await self._plan_invoked(node, action, expansion.frame)
-        if not self._invocations:
+        if not self._invocations.by_subject:
             detail = f"There is no {named}, or it names caller, and no object that is asked for triggers it."
             raise error("Nothing matches -invoke", detail, node.range)
 
@@ -87,10 +102,28 @@ class ActionPlanner:
             if not is_known(client.config):
                 detail = f"{action} refers to objects that do not exist yet. Apply them first."
                 raise error("Partially applied configuration", detail, node.range)
-            await self._add(client, replace(invocation, caller=caller, caller_value=value))
+            key = self._record_invoked(DetachedAction(action, caller))
+            invocation = replace(invocation, caller=caller, caller_value=value, detached=key)
+            await self._invocations.add(client, invocation)
+
+    def _record_invoked(self, entry: DetachedAction) -> str:
+        """The apply's first snapshot stores it as pending, in the place of an earlier try."""
+        state = self._draft.state
+        key = next((key for key, each in state.detached_actions.items() if each == entry), _new_key())
+        state.detached_actions = {**state.detached_actions, key: entry}
+        return key
+
+    def has_left_overs(self, node: TriggersNode) -> bool:
+        """Whether an earlier destroy of the block's objects has left actions for this plan."""
+        return self._detached is not None and self._detached.has_any_for(node)
 
     async def plan_triggers(self, node: TriggersNode, frames: Sequence[Frame]) -> None:
         """Plan what the changes of one block trigger, in the order in which each instance runs it."""
+        if self._detached and self.has_left_overs(node):
+            self._deferrals.preceded.add(node)
+            for frame in () if self._deferrals.causes_before(node) else frames:
+                if not frame.is_placeholder:
+                    await self._detached.plan_after_destroy(node, frame)
         await self._plan_deletes(node, frames, create_first=False)
         if self._request.mode.decides:
             await self._plan_writes(node, frames)
@@ -130,11 +163,14 @@ class ActionPlanner:
             )
             before = [pair for pair in fired if pair[0].event.is_before]
             after = list(dict.fromkeys([*left_over, *(pair for pair in fired if pair not in before)]))
-            for client, invocation in self._not_yet_done(before, subject, scope):
-                await self._add(client, invocation)
+            for client, invocation in self._not_yet_done(before, self._done(address), subject, scope):
+                await self._add(client, invocation, subject, scope)
             for trigger, action in after:
                 client, invocation = self._prepare(action, scope.frame, trigger, change.after)
-                await self._add(client, replace(invocation, is_left_over=(trigger, action) not in fired))
+                invocation = replace(invocation, is_left_over=(trigger, action) not in fired)
+                await self._add(client, invocation, subject, scope)
+            if self._detached:
+                await self._detached.plan_invoked_for(change, scope.frame)
         if stored and earlier:
             objects[address] = replace(stored, pending_actions=tuple(as_pending(*pair) for pair in left_over))
         self._set_pending(change, [as_pending(*pair) for pair in after])
@@ -167,19 +203,56 @@ class ActionPlanner:
             self._scheduler.diagnostics.add(warning("Actions will not be invoked", detail, node.range))
             return
         scope = InstanceScope(frame, address.key, UNKNOWN, change.before)
-        with concerning(address):
-            fired = _fired(_listed(_AROUND_A_DELETE, node.subject, address), scope)
-            for client, invocation in self._not_yet_done(fired, node.subject, scope):
-                if not (is_known(client.config) and same(plain(client.config), plain(invocation.config))):
-                    detail = f"The arguments of {invocation.action} must be known now, and none write-only."
-                    raise error("Invalid action for a destroy", detail, self._node(invocation.action).range)
-                await self._add(client, invocation)
+        detached = {}
+        for client, invocation in self._around_delete(node.subject, change, scope):
+            trigger = invocation.trigger
+            if trigger and not trigger.event.is_before:
+                invocation = replace(invocation, detached=_new_key())
+                place = (trigger.block, trigger.position)
+                detached[invocation.detached] = DetachedAction(
+                    invocation.action, address, place, old_object=change.before, config=invocation.config
+                )
+            with concerning(address):
+                await self._invocations.add(client, invocation)
+        self._draft.changes[address] = replace(self._draft.changes[address], detached_actions=detached)
+
+    def _around_delete(
+        self, subject: BlockNode, change: Change, scope: InstanceScope
+    ) -> Iterator[tuple[ActionClient, Invocation]]:
+        """An instance that has left the configuration may lack what an action needs, and can still go."""
+        address = change.address
+        has_left = not (
+            self._request.mode.destroys or scope.frame.has_instance(address.resource, address.key)
+        )
+        done = self._done(address)
+        for each in _listed(_AROUND_A_DELETE, subject, address):
+            try:
+                with concerning(address):
+                    fired = (
+                        _fired([each], scope) if holds_now(each.block, scope, _KNOWN_FOR_A_DESTROY) else []
+                    )
+                    for client, invocation in self._not_yet_done(fired, done, subject, scope):
+                        check_for_destroy(self._node(invocation.action), client.config, invocation)
+                        yield client, invocation
+            except HeadwayError as failure:
+                if not has_left:
+                    raise
+                detail = (
+                    f"{address} has left the configuration, and {each.reference.action} cannot be planned "
+                    "without it. The object will be destroyed all the same."
+                )
+                self._scheduler.diagnostics.add(
+                    warning("An action will not be invoked", detail, each.reference.range),
+                    *(replace(cause, severity=Severity.WARNING) for cause in failure.diagnostics),
+                )
+
+    def _done(self, address: Address) -> list[str]:
+        return list(self._draft.state.done_actions.get(done_key(address), ()))
 
     def _not_yet_done(
-        self, fired: Sequence[Fired], subject: BlockNode, scope: InstanceScope
+        self, fired: Sequence[Fired], done: list[str], subject: BlockNode, scope: InstanceScope
     ) -> Iterator[tuple[ActionClient, Invocation]]:
-        """Prepare the actions, except those that have run before an earlier try of this change."""
-        done = list(self._draft.state.done_actions.get(done_key(fired[0][0].address), ())) if fired else []
+        """Prepare the actions, except those that have run before an earlier try. They leave `done`."""
         for trigger, action in fired:
             client, invocation = self._prepare(action, scope.frame, trigger, scope.self_value)
             digest = done_digest(trigger.event, action, invocation.config, subject, scope) if done else ""
@@ -194,30 +267,31 @@ class ActionPlanner:
     def _prepare(
         self, action: Address, frame: Frame, trigger: Trigger | None, caller: Value
     ) -> tuple[ActionClient, Invocation]:
-        node = self._node(action)
         with concerning(action):
-            scope = scope_of(node, frame, action.key, caller)
-            resource_client = self._clients.selected_by(node, scope)
-            client = ActionClient(resource_client, action, scope, self._scheduler.diagnostics)
-        return client, Invocation(action, resource_client.provider, client.planned_config, trigger)
+            scope = scope_of(self._node(action), frame, action.key, caller)
+        return self._invocations.prepare(action, scope, trigger)
 
-    async def _add(self, client: ActionClient, invocation: Invocation) -> None:
-        async with self._scheduler.slot():
-            await client.plan()
-        self._invocations[invocation.subject].append(invocation)
+    async def _add(
+        self, client: ActionClient, invocation: Invocation, subject: BlockNode, scope: InstanceScope
+    ) -> None:
+        assert invocation.trigger
+        is_conditional = holds(subject.block.action_triggers[invocation.trigger.block], scope) is None
+        await self._invocations.add(client, replace(invocation, is_conditional=is_conditional))
 
     def invocations(self, changes: Iterable[Change]) -> list[Invocation]:
         """The invocations for the final changes. What has to wait for a later round stays pending."""
         deleted = {each.address for each in changes if each.action.deletes and not each.delete_deferred}
         return [
             each
-            for subject in sorted(self._invocations, key=Address.order)
-            if not ((triggers := self._node(subject).triggers) and self._deferrals.has_node(triggers))
-            for each in self._invocations[subject]
-            if subject in deleted or not (each.trigger and each.trigger.event.is_destroy)
+            for subject in sorted(self._invocations.by_subject, key=Address.order)
+            if not self._deferrals.has_node(self._node(subject).triggers or self._node(subject))
+            for each in self._invocations.by_subject[subject]
+            if subject in deleted or each.is_left_over or not (each.trigger and each.trigger.event.is_destroy)
         ]
 
-    def drop_outdated(self, changes: Sequence[Change], is_planned: Callable[[Address], bool]) -> None:
+    def drop_outdated(
+        self, changes: Sequence[Change], is_planned: Callable[[Address], bool], *, whole: bool
+    ) -> None:
         """Take out of the state what it says of actions that the configuration no longer leads to."""
         state = self._draft.state
         for change in changes:
@@ -233,10 +307,22 @@ class ActionPlanner:
                 for address, digests in state.done_actions.items()
                 if address in changing or not is_planned(address)
             }
+        if self._detached:
+            self._detached.drop_outdated(whole=whole)
+
+    def note_deleted(self) -> None:
+        """Record which of the deletes that were cut off have taken effect."""
+        if self._detached:
+            self._detached.note_deleted()
 
     def warnings(self) -> Iterator[Diagnostic]:
         for address in sorted(self._dropped, key=Address.order):
             yield from dropped_warnings(address, self._dropped[address])
+        yield from self._detached.warnings() if self._detached else ()
+
+
+def _new_key() -> str:
+    return os.urandom(8).hex()
 
 
 def _listed(events: Iterable[TriggerEvent], subject: BlockNode, address: Address) -> list[Listed]:
@@ -244,6 +330,9 @@ def _listed(events: Iterable[TriggerEvent], subject: BlockNode, address: Address
 
 
 def _fired(listed: Iterable[Listed], scope: InstanceScope) -> list[Fired]:
+    """Those whose condition holds, or may turn out to."""
     return [
-        (each.trigger, action_named(each.reference, scope)) for each in listed if holds(each.block, scope)
+        (each.trigger, action_named(each.reference, scope))
+        for each in listed
+        if holds(each.block, scope) is not False
     ]

@@ -15,10 +15,10 @@ from headway.engine.evaluation.repetition import computed_steps
 from headway.engine.evaluation.scope import Frame, InstanceScope
 from headway.engine.graph.nodes import BlockNode, Node, TriggersNode
 from headway.hcl import Expression
-from headway.plans.model import Change, Reason, Trigger
+from headway.plans.model import Change, Invocation, Reason, Trigger
 from headway.schema.secrets import without_write_only
 from headway.state.model import PendingAction, StoredObject
-from headway.values import BOOL, Index, Unknown, Value, fingerprint, plain
+from headway.values import BOOL, Index, Unknown, Value, fingerprint, is_known, plain, same
 from headway.values.convert import ConversionError, convert
 from headway.values.secrets import marked_texts, masker
 
@@ -46,13 +46,19 @@ def listed_for(event: TriggerEvent, node: BlockNode, address: Address) -> Iterat
             yield Listed(Trigger(address, event, number, position, block.on_failure), block, reference)
 
 
-def holds(block: ActionTrigger, scope: InstanceScope) -> bool:
+def holds(block: ActionTrigger, scope: InstanceScope) -> bool | None:
+    """Whether the block's condition holds, or `None` if that is not known yet."""
     if block.condition is None:
         return True
-    if isinstance(value := _condition(block.condition, scope), Unknown):
-        detail = "It depends on values that are not known until apply, so the plan cannot list the actions."
-        raise error("Condition must be known", detail, block.condition.range)
-    return value is True
+    return None if isinstance(value := _condition(block.condition, scope), Unknown) else value is True
+
+
+def holds_now(block: ActionTrigger, scope: InstanceScope, why: str) -> bool:
+    """For a condition that cannot wait any longer. `why` says so in the error."""
+    if (result := holds(block, scope)) is None:
+        assert block.condition
+        raise error("Condition must be known", why, block.condition.range)
+    return result
 
 
 def _condition(expression: Expression, scope: InstanceScope) -> Value:
@@ -88,6 +94,13 @@ def destroy_actions(node: TriggersNode) -> list[Node]:
         for reference in block.actions
     }
     return [need for need in node.needs if isinstance(need, BlockNode) and need.address.resource in named]
+
+
+def check_for_destroy(node: BlockNode, config: Value, invocation: Invocation) -> None:
+    """An action around a delete runs as the plan holds it, since what it names may be gone by then."""
+    if not (is_known(config) and same(plain(config), plain(invocation.config))):
+        detail = f"The arguments of {invocation.action} must be known now, and none write-only."
+        raise error("Invalid action for a destroy", detail, node.range)
 
 
 def names_caller(node: BlockNode) -> bool:

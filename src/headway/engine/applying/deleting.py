@@ -1,6 +1,6 @@
 """The operations that take an object out of the state: deleting and forgetting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from headway.engine.running.slots import Slot
 from headway.events import Activity
 from headway.providers.interface import RemoteObject
 from headway.state.journal import Result
+from headway.state.model import DetachedAction
 
 
 class Deleter:
@@ -41,14 +42,16 @@ class Deleter:
                 old = RemoteObject(
                     change.before, change.private, self._recorder.state.objects[address].identity
                 )
-                await self._call_provider(client, address, old, slot, instance.deleting)
+                await self._call_provider(
+                    client, address, old, slot, instance.deleting, change.detached_actions
+                )
 
     async def delete_unfinished(
         self, instance: Instance, client: ResourceClient, found: RemoteObject, slot: Slot
     ) -> None:
         """Delete what an earlier try of a create has left, to make way for the next."""
         private = await client.plan_delete(instance.address, found, slot)
-        await self._call_provider(client, instance.address, replace(found, private=private), slot, ())
+        await self._call_provider(client, instance.address, replace(found, private=private), slot, (), {})
 
     async def _call_provider(
         self,
@@ -57,15 +60,23 @@ class Deleter:
         old: RemoteObject,
         slot: Slot,
         operations: Sequence[int],
+        actions: Mapping[str, DetachedAction],
     ) -> None:
+        """`actions` are to run after the delete."""
         recorder = self._recorder
         stored = recorder.state.objects[address]
         intent = await self._intents.declare(address, Activity.DELETE, client, old.value, operations)
+        if actions:
+            # A delete that fails or is cut off may take effect, and no later plan would trigger its actions.
+            awaiting = {
+                key: replace(each, caller=address, awaits_delete=True) for key, each in actions.items()
+            }
+            await recorder.record_durably(Result(detached_actions=awaiting))
         with client.work(address, Activity.DELETE, slot, old.value) as work:
             work.token = intent.token
             outcome = await client.delete(address, old, work)
             if not outcome.errors:
-                result = Result(removed=[address], done=operations)
+                result = Result(removed=[address], done=operations, detached_actions=actions)
                 if operations and done_key(address) in recorder.state.done_actions:
                     result = replace(result, done_actions={done_key(address): ()})
                 recorder.record(intent.with_effect(result))

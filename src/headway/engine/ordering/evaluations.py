@@ -32,6 +32,8 @@ class Evaluations:
             self._children[module[:-1], module[-1][0]].append(module)
         self._spans: dict[tuple[Node, ModuleInstance], Span] = {}
         self._unlinked: list[tuple[Node, ModuleInstance]] = []
+        self._holds: dict[Vertex, dict[frozenset[Node], Vertex]] = {}
+        """By the end of a block: what else its dependents wait for, each by the nodes that are exempt."""
 
     def of(self, node: Node, module: ModuleInstance) -> Span:
         """A node, as seen from one module instance. No edge leads into another instance of that module.
@@ -50,6 +52,13 @@ class Evaluations:
         """The end of a node in each instance of its module."""
         return [self.of(node, module).last for module in self._instances[node.module.path]]
 
+    def hold_dependents(
+        self, node: Node, module: ModuleInstance, vertex: Vertex, exempt: frozenset[Node]
+    ) -> None:
+        """Have all that needs a block wait for `vertex` too, except the `exempt` nodes."""
+        holds = self._holds.setdefault(self.of(node, module).last, {})
+        holds.setdefault(exempt, join()).waits.append(vertex)
+
     def _new_span(self, node: Node, module: ModuleInstance) -> Span:
         if len(module) < len(node.module.path) or isinstance(node, CompletionNode | ImportNode):
             first = join()
@@ -61,9 +70,11 @@ class Evaluations:
         """Give every evaluation that was asked for its waits, which asks for more of them."""
         while self._unlinked:
             node, module = self._unlinked.pop()
-            self._spans[node, module].first.waits += [
-                self.of(*each).last for each in self._needs(node, module)
-            ]
+            ends = [self.of(*each).last for each in self._needs(node, module)]
+            if self._holds:
+                holds = (hold for end in ends for hold in self._holds.get(end, {}).items())
+                ends = [*ends, *(vertex for exempt, vertex in holds if node not in exempt)]
+            self._spans[node, module].first.waits += ends
 
     def _needs(self, node: Node, module: ModuleInstance) -> Sequence[tuple[Node, ModuleInstance]]:
         path = node.module.path

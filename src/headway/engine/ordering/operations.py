@@ -61,6 +61,7 @@ class _Ordering:
         wanted += self._results()
         self._evaluations.link()
         order_deletes(self._spans, self._graph, destroying=self._plan.empties_state)
+        self._actions.put_left_overs_first(self._spans)
         return numbered(wanted)
 
     def _add(self, change: Change) -> None:

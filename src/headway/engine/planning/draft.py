@@ -23,15 +23,21 @@ class Draft:
         self.moved_from = moved_from
         self.state.objects.update({new: self.state.objects.pop(old) for new, old in moved_from.items()})
         moved_to = {old: new for new, old in moved_from.items()}
+
+        def destination(old: Address) -> Address:
+            return moved_to.get(old, old) if old in stored.objects else follow(old)
+
         self._doubts: dict[Address, list[Doubt]] = defaultdict(list)
         for token, doubt in self.state.doubts.items():
-            old = doubt.address
-            doubt = replace(doubt, address=moved_to.get(old, old) if old in stored.objects else follow(old))
+            doubt = replace(doubt, address=destination(doubt.address))
             self.state.doubts[token] = doubt
             self._doubts[doubt.address].append(doubt)
-        self.state.done_actions = {
-            moved_to.get(old, old) if old in stored.objects else follow(old): digests
-            for old, digests in stored.done_actions.items()
+        self.state.done_actions = {destination(old): digests for old, digests in stored.done_actions.items()}
+        self.state.detached_actions = {
+            key: each.with_caller(destination(each.caller))
+            if each.caller
+            else replace(each, action=follow(each.action))
+            for key, each in stored.detached_actions.items()
         }
         self.changes: dict[Address, Change] = {}
         self.drift: list[Change] = []
@@ -75,6 +81,11 @@ class Draft:
             for doubt in doubts:
                 if is_deferred(doubt.address):
                     self.state.doubts[doubt.token] = self._stored.doubts[doubt.token]
+        stored_actions = self._stored.detached_actions
+        self.state.detached_actions = {
+            key: stored_actions.get(key, each) if each.caller and is_deferred(each.caller) else each
+            for key, each in self.state.detached_actions.items()
+        }
         self.drift = [change for change in self.drift if not is_deferred(change.address)]
 
     def add(self, change: Change) -> None:

@@ -82,7 +82,10 @@ class Planning(Phase):
         ]
         rules = [node for node in selected if isinstance(node, ValidationNode) and not node.module.path]
         triggers = [node.triggers for node in wanted if isinstance(node, BlockNode) and node.triggers]
-        roots = [*wanted, *rules, *filter(destroy_actions, triggers)]
+        owing = (
+            n for n in self._graph.nodes if isinstance(n, TriggersNode) and self._actions.has_left_overs(n)
+        )
+        roots = [*wanted, *rules, *filter(destroy_actions, triggers), *owing]
         found = {node: needs(node) for node in reachable(roots, needs)}
         for node, waits in found.items():
             waits += [call for call in node.needs if isinstance(call, CallNode) and call in found]

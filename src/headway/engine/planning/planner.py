@@ -187,7 +187,9 @@ class Planner:
             deferrals,
             Protection(graph, root),
         )
-        self._actions = ActionPlanner(graph, draft, self._request, clients, scheduler, deferrals)
+        self._actions = ActionPlanner(
+            graph, draft, self._request, self._selection, clients, scheduler, deferrals
+        )
         self._phase = Planning(
             graph,
             root,
@@ -219,8 +221,11 @@ class Planner:
             outputs = self._without_deferred(outputs)
         if not errored and mode is not PlanMode.REFRESH_ONLY:
             self._actions.drop_outdated(
-                changes, lambda at: self._selection.covers(at) and not deferrals.has_object(at)
+                changes,
+                lambda at: self._selection.covers(at) and not deferrals.has_object(at),
+                whole=not (self._selection.is_partial or deferrals.causes),
             )
+        self._actions.note_deleted()
         data_schemas = keep_readable_data(draft.state, self._pool.schemas)
         checks = [] if mode.destroys else self._phase.checks.results(settled)
         declared = self._config.root.module.variables

@@ -10,6 +10,7 @@ from headway.addresses import (
     ModuleInstance,
     Target,
     format_module,
+    parse_action,
     parse_steps,
     quote,
     target_from_steps,
@@ -29,6 +30,13 @@ def parse_target(text: str) -> Target:
         raise error("Invalid address", f"{quote(text)} is not an address: {problem}.") from None
 
 
+def parse_target_or_action(text: str) -> Target:
+    try:
+        return parse_action(text)
+    except ValueError:
+        return parse_target(text)
+
+
 def parse_instance(text: str) -> Address:
     if not isinstance(target := parse_target(text), Address):
         raise error("Invalid address", f"{text_of(target)} is a module, and a resource instance is required.")
@@ -44,7 +52,7 @@ def targets_naming(address: Address) -> set[Target]:
 
 
 def move(state: State, source: Target, destination: Target, into: State) -> None:
-    """Move objects, with their deposed objects and their doubts. `into` may be `state` itself."""
+    """Move objects, with their deposed objects, doubts and actions. `into` may be `state` itself."""
     relocate = _relocation(state.objects, source, destination, into.objects)
     moved = {new: state.objects.pop(old) for old in list(state.objects) if (new := relocate(old))}
     # The file has one provider for all instances of a resource, and it stays that of those already there.
@@ -56,6 +64,10 @@ def move(state: State, source: Target, destination: Target, into: State) -> None
         if address := relocate(doubt.address):
             del state.doubts[token]
             into.doubts[token] = replace(doubt, address=address)
+    for key, entry in state.detached_actions.items():
+        if entry.caller and (address := relocate(entry.caller)):
+            state.detached_actions = {at: each for at, each in state.detached_actions.items() if at != key}
+            into.detached_actions = {**into.detached_actions, key: entry.with_caller(address)}
     _forget_dependencies(into, source)
 
 

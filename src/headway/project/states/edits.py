@@ -15,7 +15,13 @@ from headway.backends import Store
 from headway.backends.local import LocalBackend
 from headway.diagnostics import HeadwayError, error
 from headway.project.runs.run import RunOptions, running
-from headway.project.states.addressing import move, parse_instance, parse_target, targets_naming
+from headway.project.states.addressing import (
+    move,
+    parse_instance,
+    parse_target,
+    parse_target_or_action,
+    targets_naming,
+)
 from headway.project.states.recovery import carry_journal
 from headway.state.codec import CLEAR
 from headway.state.compare import same_content
@@ -94,17 +100,28 @@ class StateEdits:
         return True
 
     def remove(self, addresses: Iterable[str], *, dry_run: bool = False) -> list[Address]:
-        """Forget the instances at or under the addresses, and return them."""
-        targets = [parse_target(text) for text in addresses]
+        """Forget the instances at or under the addresses, and return them.
+
+        An address may also name an action that is pending after a destroy or an `-invoke`.
+        """
+        targets = [parse_target_or_action(text) for text in addresses]
         with self._editing("state-rm") as (store, state):
             selected = _select(_existing(state), targets)
+            pending = state.detached_actions
+            actions = [e.action for e in pending.values() if not targets_naming(e.action).isdisjoint(targets)]
             if not dry_run:
-                if not selected:
+                if not selected and not actions:
                     raise error(
                         "Invalid target address", "No matching objects found. See `headway state list`."
                     )
                 for address in selected:
                     del state.objects[address]
+                # An object that is forgotten was not destroyed, so no action follows.
+                state.detached_actions = {
+                    key: each
+                    for key, each in pending.items()
+                    if each.action not in actions and each.caller not in selected
+                }
                 # No refresh will settle an update or a delete now. A lost create may have left an orphan.
                 state.doubts = {
                     token: doubt
@@ -112,7 +129,7 @@ class StateEdits:
                     if doubt.action == "create" or doubt.address in state.objects
                 }
                 self._save(store, state)
-        return _instances(selected)
+        return _instances([*selected, *actions])
 
     def move(
         self, source: str, destination: str, *, into: "StateEdits | None" = None, dry_run: bool = False

@@ -24,6 +24,9 @@ def invocation_data(invocation: Invocation) -> Data:
         "config_unknown": unknown_mask(config),
         "provider_name": str(invocation.provider.source),
     }
+    ours = {"left_over": invocation.is_left_over, "conditional": invocation.is_conditional}
+    if any(ours.values()):
+        data["headway"] = {name: True for name, is_so in ours.items() if is_so}
     if (trigger := invocation.trigger) is None:
         caller = {"calling_resource_address": invocation.caller.instance} if invocation.caller else {}
         return data | {"invoke_action_trigger": caller}
@@ -34,7 +37,7 @@ def invocation_data(invocation: Invocation) -> Data:
         "actions_list_index": trigger.position,
         **({"on_failure": f"ActionOnFailure{trigger.on_failure.title()}"} if trigger.on_failure else {}),
     }
-    return data | ({"headway": {"left_over": True}} if invocation.is_left_over else {})
+    return data
 
 
 def planned_invocation_data(invocation: Invocation, describe: _Describe) -> Data:

@@ -28,13 +28,12 @@ class InvocationText:
     def alone(self, invocation: Invocation) -> str:
         """One that has no change to stand beside."""
         subject = self._style.paint(f"# {one_line(str(invocation.action))}", "bold")
-        remark = f"  # {_left_over(invocation)}\n" if invocation.trigger else ""
+        remark = _remarks(invocation, "  ")
         caller = one_line(f" for {invocation.caller}") if invocation.caller else ""
         return f"  {subject} will be invoked{caller}\n{remark}{self._block(invocation)}"
 
     def _remarked(self, invocation: Invocation) -> str:
-        remark = f"{MARGIN}# {_left_over(invocation)}\n" if invocation.is_left_over else ""
-        return remark + self._block(invocation)
+        return _remarks(invocation, MARGIN) + self._block(invocation)
 
     def _block(self, invocation: Invocation) -> str:
         resource = invocation.action.resource
@@ -48,12 +47,22 @@ class InvocationText:
 def _when(invocation: Invocation) -> str:
     assert invocation.trigger
     event = invocation.trigger.event
+    if event.is_destroy and invocation.is_left_over:
+        return "before this change"
     return (
         f"{'before' if event.is_before else 'after'} {'the destroy' if event.is_destroy else 'this change'}"
     )
 
 
+def _remarks(invocation: Invocation, margin: str) -> str:
+    remarks = [_left_over(invocation)] if invocation.is_left_over else []
+    if invocation.is_conditional:
+        remarks.append("(only if its condition holds, which is known after apply)")
+    return "".join(f"{margin}# {each}\n" for each in remarks)
+
+
 def _left_over(invocation: Invocation) -> str:
-    assert invocation.trigger
+    if invocation.trigger is None:
+        return "(it has yet to succeed since -invoke asked for it)"
     change = invocation.trigger.event.removeprefix("after_")
     return one_line(f"(it has yet to succeed since the {change} of {invocation.trigger.address})")
