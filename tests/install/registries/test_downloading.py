@@ -166,6 +166,16 @@ def test_a_tampered_archive_is_refused_and_nothing_of_it_is_left(
     assert "headway init" in user.run("plan", exit=1)
 
 
+def test_an_archive_must_have_the_size_that_the_registry_gives(user, registry, init):
+    size = len(registry.pages[registry.publish("thing", "1.0.0")].body)
+    registry.amend("thing", "1.0.0", packages={PLATFORM: {"package_size": size + 1}})
+    with pytest.raises(HeadwayError, match=f"has {size} bytes, and the registry says {size + 1}"):
+        init()
+    assert not files_in(user.path / ".terraform")
+    registry.amend("thing", "1.0.0", packages={PLATFORM: {"package_size": size}})
+    assert init().providers
+
+
 def requiring(source):
     return f'terraform {{\n required_providers {{\n thing = {{ source = "{source}" }}\n }}\n}}\n'
 

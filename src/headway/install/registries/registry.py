@@ -39,6 +39,7 @@ class _Keys(Struct):
 
 class _Build(Struct):
     hashes: list[str] | None = None
+    package_size: int | None = None
 
 
 class _Download(Struct):
@@ -84,6 +85,9 @@ class Registry(Struct, frozen=True):
             raise _untrusted(
                 name, f"the archive at {shown(url)} does not have the checksum that was published"
             )
+        size = (found.packages or {}).get(self.platform, _Build()).package_size
+        if size not in (None, actual := archive.stat().st_size):
+            raise _untrusted(name, f"the archive has {actual} bytes, and the registry says {size}")
         return Package(
             source, version, archive, source.host, _trusted_hashes(found, set(checksums.values())), signer
         )
