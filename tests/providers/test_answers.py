@@ -114,7 +114,9 @@ async def test_what_a_provider_without_identities_is_sent(tmp_path):
         await provider.read("disk", RemoteObject(DISK, b"note", Identity(0, {})), Object({"name": "module"}))
     configured = messages.ConfigureProvider.Request.FromString(pretend.request("ConfigureProvider"))
     assert configured.terraform_version == LANGUAGE_LEVEL
-    assert configured.client_capabilities == messages.ClientCapabilities(write_only_attributes_allowed=True)
+    assert configured.client_capabilities == messages.ClientCapabilities(
+        write_only_attributes_allowed=True, store_planned_private=True, computed_blocks_allowed=True
+    )
     upgraded = messages.UpgradeResourceState.Request.FromString(pretend.request("UpgradeResourceState"))
     assert json.loads(upgraded.raw_state.json) == {"parts": [{"name": "a"}]}
     read = messages.ReadResource.Request.FromString(pretend.request("ReadResource"))

@@ -75,6 +75,7 @@ class BuiltinProvider(Provider):
         meta: Value,
         *,
         channel: Channel | None = None,
+        planned_private: bytes = b"",
     ) -> Answer:
         assert isinstance(proposed, Object) and isinstance(config, Object)
         block = config.entries.get("store")

@@ -132,6 +132,8 @@ class Change(Struct, frozen=True):
     replace_paths: tuple[Path, ...] = ()
     private: bytes = b""
     """What the provider wants back with a delete. A write is planned again, and gets it anew."""
+    planned_private: bytes = b""
+    """What the provider wants back when it plans the write again."""
     provisioners: tuple[int, ...] = ()
     """Positions, among the provisioners of its block, of those that this change runs."""
     moved_from: Address | None = None

@@ -71,7 +71,9 @@ def _read_block(data: bytes, protocol: int) -> BlockSchema:
     blocks = {}
     for each in message.block_types:
         inner = _read_block(each.block.SerializeToString(), protocol)
-        blocks[each.type_name] = Nested(_read_nesting(each.nesting), inner, each.min_items, each.max_items)
+        blocks[each.type_name] = Nested(
+            _read_nesting(each.nesting), inner, each.min_items, each.max_items, each.block.computed
+        )
     return BlockSchema(
         _read_attributes(message.attributes, protocol),
         blocks,

@@ -160,6 +160,7 @@ class Provider(ABC):
         meta: Value,
         *,
         channel: Channel | None = None,
+        planned_private: bytes = b"",
     ) -> Answer: ...
 
     @abstractmethod

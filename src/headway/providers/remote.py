@@ -28,7 +28,11 @@ if TYPE_CHECKING:
     from headway.providers.inference.attribution import Inference
 
 _STOP_SECONDS = 10
-_CAPABILITIES = {"write_only_attributes_allowed": True}
+_CAPABILITIES = {
+    "write_only_attributes_allowed": True,
+    "store_planned_private": True,
+    "computed_blocks_allowed": True,
+}
 _VALIDATIONS = {
     Mode.MANAGED: "ValidateResourceConfig",
     Mode.DATA: "ValidateDataResourceConfig",
@@ -155,6 +159,7 @@ class RemoteProvider(Provider):
         meta: Value,
         *,
         channel: Channel | None = None,
+        planned_private: bytes = b"",
     ) -> Answer:
         codec = await self._codec(Mode.MANAGED, type)
         call = messages.PlanResourceChange
@@ -163,6 +168,7 @@ class RemoteProvider(Provider):
             prior_state=codec.value(prior.value),
             prior_private=prior.private,
             prior_identity=codec.identity(prior.identity),
+            planned_private=planned_private,
             proposed_new_state=codec.value(proposed),
             config=codec.value(config),
             client_capabilities=self._capabilities,

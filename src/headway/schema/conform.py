@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from headway.schema.elements import SINGULAR, ElementIndex
-from headway.schema.model import AttributeSchema, BlockSchema, Nested
+from headway.schema.model import AttributeSchema, BlockSchema, Nested, Nesting
 from headway.values import (
     NULL,
     UNKNOWN,
@@ -38,7 +38,7 @@ def plan_faults(block: BlockSchema, prior: Value, config: Value, planned: Value)
     """Where a plan departs from the configuration.
 
     It may keep the prior value of an argument, which says that the two mean the same, and may choose
-    anything for a computed attribute that is not set.
+    anything for a computed attribute or block that is not set.
     """
     return _describe(_planned_object(block, prior, config, planned, ()))
 
@@ -85,7 +85,16 @@ def _planned_object(block: BlockSchema, prior: Value, config: Value, planned: Va
         if attribute.write_only or attribute.nested or not same(answer, given):
             yield from _planned_attribute(attribute, _child(prior, name), given, answer, (*path, name))
     for name, nested in block.blocks.items():
-        yield from _planned_nested(nested, _child(prior, name), written[name], answered[name], (*path, name))
+        if nested.computed and _lacks_collection(nested, answered[name]):
+            yield (*path, name), "is null in the plan, where no blocks are an empty collection"
+        elif not (nested.computed and isinstance(written[name], Null)):
+            yield from _planned_nested(
+                nested, _child(prior, name), written[name], answered[name], (*path, name)
+            )
+
+
+def _lacks_collection(nested: Nested, value: Value) -> bool:
+    return nested.nesting not in SINGULAR and isinstance(value, Null)
 
 
 def _planned_presence(config: Value, planned: Value, path: Path) -> _Faults:
@@ -163,7 +172,9 @@ def _actual_object(block: BlockSchema, planned: Value, actual: Value, path: Path
         else:
             yield from _actual_value(before, after, (*path, name))
     for name, nested in block.blocks.items():
-        if not _is_excused(nested, promised[name], found[name]):
+        if nested.computed and _lacks_collection(nested, found[name]):
+            yield (*path, name), "is now null, where no blocks are an empty collection"
+        elif not _is_excused(nested, promised[name], found[name]):
             yield from _actual_nested(nested, promised[name], found[name], (*path, name))
 
 
@@ -184,7 +195,7 @@ def _is_placeholder(block: Object) -> bool:
 def _actual_nested(nested: Nested, planned: Value, actual: Value, path: Path) -> _Faults:
     if nested.nesting in SINGULAR:
         yield from _actual_object(nested.block, planned, actual, path)
-    elif isinstance(planned, Set) and isinstance(actual, Set):
+    elif nested.nesting is Nesting.SET and isinstance(planned, Sequential) and isinstance(actual, Sequential):
         if not _keeps(planned, actual) and not _keeps_blocks(nested.block, planned, actual):
             yield path, "has another value than was planned"
     elif not isinstance(planned, Container) or not isinstance(actual, Container):
@@ -196,7 +207,7 @@ def _actual_nested(nested: Nested, planned: Value, actual: Value, path: Path) ->
             yield from _actual_object(nested.block, before, after, (*path, step))
 
 
-def _keeps_blocks(block: BlockSchema, planned: Set, actual: Set) -> bool:
+def _keeps_blocks(block: BlockSchema, planned: Sequential, actual: Sequential) -> bool:
     """Pair up the blocks of a set by the rules for blocks, which excuse a `dynamic` block within one."""
 
     def paths(element: Value) -> tuple[Path, ...]:
@@ -236,8 +247,8 @@ def _keeps(planned: Value, actual: Value) -> bool:
 
 
 def _pairs_up(
-    planned: Set,
-    actual: Set,
+    planned: Sequential,
+    actual: Sequential,
     paths: Callable[[Value], tuple[Path, ...]],
     keeps: Callable[[Value, Value], bool],
 ) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from headway.diagnostics import Diagnostic, Diagnostics, HeadwayError, Range, did_you_mean, error
 from headway.hcl import Block, Body, Content, Expression, FixedScope, Scope, Shape, Traversal
@@ -26,12 +27,14 @@ from headway.values import (
     Object,
     ObjectType,
     Path,
+    Set,
     SetType,
     Type,
     Unknown,
     Value,
     all_marks,
     mark,
+    unmark,
 )
 from headway.values.convert import ConversionError, convert
 
@@ -103,6 +106,14 @@ class Decoder:
         types = self._schema.type.attributes
         unknowns = {part.name: mark(Unknown(types[part.name]), marks) for part in self._parts}
         return Object({**self._schema.empty.entries, **unknowns}, ordered=True)
+
+    def schema_with_sets(self, scopes: Sequence[Scope]) -> BlockSchema:
+        """The schema, where each list of blocks that a `dynamic` block makes from a set is a set too."""
+        written = (
+            part for part in self._parts if isinstance(part, _Blocks) and part.name in self._schema.blocks
+        )
+        blocks = {part.name: part.nested_with_sets(scopes) for part in written}
+        return replace(self._schema, blocks={**self._schema.blocks, **blocks})
 
     def _read(self, body: Body) -> None:
         schema = self._schema
@@ -226,6 +237,20 @@ class _Blocks:
             written.append(EvaluatedBlock(decoder.evaluate(inner, own), dynamic.label_in(inner), block.range))
         return True
 
+    def nested_with_sets(self, scopes: Sequence[Scope]) -> Nested:
+        nested = self._nested
+        for source in self.sources:
+            inner = scopes
+            if dynamic := source.dynamic:
+                inner = [each for scope in scopes for each in dynamic.expand(scope)[0] or ()]
+                collections = (unmark(dynamic.for_each.evaluate(scope))[0] for scope in scopes)
+                if nested.nesting is Nesting.LIST and any(isinstance(each, Set) for each in collections):
+                    nested = replace(nested, nesting=Nesting.SET)
+            nested = replace(
+                nested, block=_with_sets_of(nested.block, source.decoder.schema_with_sets(inner))
+            )
+        return nested
+
     def _undecided(self, written: Sequence[EvaluatedBlock]) -> Value:
         if self._nested.nesting in SINGULAR:
             return written[0].value
@@ -311,3 +336,16 @@ def attributes_as_blocks(body: Body, schema: BlockSchema) -> dict[str, Nested]:
                 Nesting.SET if isinstance(type, SetType) else Nesting.LIST, BlockSchema(members)
             )
     return found
+
+
+def _with_sets_of(block: BlockSchema, other: BlockSchema) -> BlockSchema:
+    """Of two forms of one schema, the one that has a set wherever either has."""
+    blocks = {
+        name: replace(
+            nested if nested.nesting is Nesting.SET else other.blocks[name],
+            block=_with_sets_of(nested.block, other.blocks[name].block),
+        )
+        for name, nested in block.blocks.items()
+        if nested is not other.blocks[name]
+    }
+    return replace(block, blocks={**block.blocks, **blocks})

@@ -52,6 +52,8 @@ class Nested(Struct, frozen=True):
     min_items: int = 0
     max_items: int = 0
     """Zero for no limit."""
+    computed: bool = False
+    """Of a type of block: where none is written, the provider may plan any."""
 
     @property
     def varied(self) -> bool:
@@ -130,6 +132,10 @@ class BlockSchema(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def computed(self) -> Flagged:
         return self._flagged(lambda attribute: attribute.computed, lambda block: block.computed)
+
+    @cached_property
+    def has_computed_blocks(self) -> bool:
+        return any(each.computed or each.block.has_computed_blocks for each in self.blocks.values())
 
     @cached_property
     def sensitive(self) -> Flagged:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from headway.schema.elements import ElementIndex, map_objects, objects_in, updated
+from headway.schema.elements import SINGULAR, ElementIndex, map_objects, objects_in, updated
 from headway.schema.model import AttributeSchema, BlockSchema, Nested, Nesting
-from headway.values import NULL, Null, Object, Path, Set, Unknown, Value, same, value_at
+from headway.values import NULL, Container, Null, Object, Path, Set, Unknown, Value, same, value_at
 
 
 def propose(block: BlockSchema, prior: Value, config: Value) -> Value:
@@ -21,6 +21,24 @@ def propose(block: BlockSchema, prior: Value, config: Value) -> Value:
         if written[name].__class__ is Null and not _was_configured(attribute, before[name]):
             changes[name] = before[name]
     return updated(config, changes)
+
+
+def leaving_blocks_open(block: BlockSchema, config: Value) -> Value:
+    """The configuration for a plan call. There null says that a computed type of block is not written."""
+    if not block.has_computed_blocks or not isinstance(config, Object):
+        return config
+
+    def opened(name: str, nested: Nested) -> Value:
+        written = config.entries[name]
+        if nested.computed and nested.nesting not in SINGULAR and _is_empty(written):
+            return Null(block.type.attributes[name])
+        return map_objects(nested, written, lambda _, each: leaving_blocks_open(nested.block, each))
+
+    return updated(config, {name: opened(name, nested) for name, nested in block.blocks.items()})
+
+
+def _is_empty(value: Value) -> bool:
+    return isinstance(value, Container) and not any(True for _ in value.children())
 
 
 def _was_configured(attribute: AttributeSchema, prior: Value) -> bool:

@@ -33,7 +33,7 @@ class ActionClient:
         self._client = client
         self._node = client.node
         self._address = address
-        self._scope = scope
+        self.scope = scope
         self._traversals = self._node.decoder.traversals if planned is None else ()
         self.config = configuration(self._node, scope) if planned is None else planned
         self._answers = AnswerChecker(self._node, lambda: self._secrets, warnings)
@@ -87,6 +87,6 @@ class ActionClient:
 
     def _secrets_around(self) -> Iterator[str]:
         """The secrets that the arguments are made from, and those that a command may find in `TF_VAR_`."""
-        named = (self._scope.resolve(each)[0] for each in self._traversals)
-        for value in (*named, *self._scope.frame.root.variables.values()):
+        named = (self.scope.resolve(each)[0] for each in self._traversals)
+        for value in (*named, *self.scope.frame.root.variables.values()):
             yield from (text for text in marked_texts(value) if len(text.strip()) >= SHORT)

@@ -19,6 +19,7 @@ from headway.engine.actions.triggers import (
 )
 from headway.engine.applying.instances import Instance
 from headway.engine.applying.recorder import Recorder
+from headway.engine.applying.writing import departures
 from headway.engine.evaluation.blocks import concerning, configuration
 from headway.engine.evaluation.evaluator import Evaluator
 from headway.engine.evaluation.scope import InstanceScope
@@ -29,10 +30,9 @@ from headway.engine.running.jobs import Scheduler, Skipped
 from headway.events import ActionProgress, Activity, Invoked, Listener, Status
 from headway.plans.model import Invocation, Plan
 from headway.plans.operations import Operation
-from headway.schema.conform import result_faults
 from headway.schema.secrets import marked, without_write_only
 from headway.state.journal import Result
-from headway.values import NULL, Null, Object, Value, is_known, plain
+from headway.values import NULL, Null, Object, Value, is_known
 
 
 class Invoker:
@@ -191,7 +191,7 @@ def _check_against_plan(node: BlockNode, invocation: Invocation, client: ActionC
     if not is_known(client.config):
         detail = f"An argument of {invocation.action} depends on something that does not exist yet."
         raise error("Configuration is still not known", detail, node.range)
-    if faults := result_faults(node.schema.block, plain(invocation.config), plain(client.planned_config)):
+    if faults := departures(node, client.scope, invocation.config, client.planned_config):
         listed = indented(faults)
         detail = f"{invocation.action} now has other arguments than planned:\n{listed}\n\nMake a new plan."
         raise error("Configuration is inconsistent with the plan", detail, node.range)

@@ -19,7 +19,7 @@ from headway.diagnostics import Diagnostic, HeadwayError, Severity, indented
 from headway.engine.applying.deleting import Deleter
 from headway.engine.applying.instances import Instance
 from headway.engine.applying.recorder import Recorder
-from headway.engine.applying.writing import arguments_of, check_against_plan
+from headway.engine.applying.writing import arguments_of, check_against_plan, departures
 from headway.engine.evaluation.blocks import concerning, prevents_destroy
 from headway.engine.resources.client import ResourceClient
 from headway.engine.resources.lookups import settle_doubts
@@ -39,7 +39,6 @@ from headway.events import Activity
 from headway.plans.doubts import doubt_warnings
 from headway.plans.model import Action, Change
 from headway.providers.interface import RemoteObject
-from headway.schema.conform import result_faults
 from headway.state.journal import Result
 from headway.state.model import Cause, Doubt, State, StoredObject
 from headway.values import Object, Unknown, Value, is_known, plain, same
@@ -102,14 +101,16 @@ class Reviser:
         prior = self._planned_from.objects[address]
         ignoring = not disregards_ignore_changes(prior)
         as_planned = RemoteObject(approved.before, prior.private, prior.identity)
-        check_against_plan(
-            instance.node, approved, await client.plan(address, as_planned, config, slot, ignoring=ignoring)
+        private = approved.planned_private
+        again = await client.plan(
+            address, as_planned, config, slot, ignoring=ignoring, planned_private=private
         )
-        proposal = await client.plan(address, found, config, slot, ignoring=ignoring)
+        check_against_plan(instance, approved, again)
+        proposal = await client.plan(address, found, config, slot, ignoring=ignoring, planned_private=private)
         if proposal.replace_paths:
             raise _refusal(instance, "The plan was to update it, but now it would have to be replaced.")
         after = _still_to_reach(approved.after, found.value, proposal.planned.value)
-        if faults := result_faults(instance.node.schema.block, plain(after), plain(proposal.planned.value)):
+        if faults := departures(instance.block, instance.scope, after, proposal.planned.value):
             listed = indented(faults)
             raise _refusal(instance, f"An update would no longer give it the approved values:\n{listed}")
         return after
@@ -205,7 +206,10 @@ class Reviser:
         address = instance.address
         block = instance.block.block
         config = await arguments_of(instance, client)
-        check_against_plan(instance.node, instance.approved, await client.plan(address, None, config, slot))
+        again = await client.plan(
+            address, None, config, slot, planned_private=instance.approved.planned_private
+        )
+        check_against_plan(instance, instance.approved, again)
         may_be_older = address in self._older_doubts or is_named_by(config, found)
         asked = resumes(stored, named=address in self._resume.addresses, all_asked=self._resume.everything)
         if asked or may_be_older or not block.destroy:

@@ -12,7 +12,8 @@ from headway.engine.applying.intents import Intent, Intents
 from headway.engine.applying.recorder import Recorder
 from headway.engine.evaluation.blocks import concerning, configuration
 from headway.engine.evaluation.checks import Checks
-from headway.engine.graph.nodes import ResourceNode
+from headway.engine.evaluation.scope import InstanceScope
+from headway.engine.graph.nodes import BlockNode
 from headway.engine.resources.client import Outcome, ResourceClient
 from headway.engine.resources.objects import with_content, without_unknowns
 from headway.engine.resources.proposals import Proposal
@@ -107,8 +108,10 @@ class Writer:
             else None
         )
         ignoring = not (old and disregards_ignore_changes(old))
-        proposal = await client.plan(change.address, prior, config, slot, ignoring=ignoring)
-        check_against_plan(instance.node, change, proposal)
+        proposal = await client.plan(
+            change.address, prior, config, slot, ignoring=ignoring, planned_private=change.planned_private
+        )
+        check_against_plan(instance, change, proposal)
         return _FinalPlan(config, prior, proposal)
 
     async def _write(
@@ -274,8 +277,19 @@ def _finished(instance: Instance, stored: StoredObject) -> StoredObject:
     return marked_as(stored, Cause.NOT_PROVISIONED if instance.provisioners(on_destroy=False) else None)
 
 
-def check_against_plan(node: ResourceNode, change: Change, proposal: Proposal) -> None:
-    faults = result_faults(node.schema.block, plain(change.after), plain(proposal.planned.value))
+def departures(node: BlockNode, scope: InstanceScope, planned: Value, final: Value) -> list[str]:
+    """Where the values that are known at last break what the plan promised.
+
+    A set has no order or size until its elements are known, and neither have the blocks made from one.
+    """
+    if not result_faults(node.schema.block, plain(planned), plain(final)):
+        return []
+    return result_faults(node.decoder.schema_with_sets([scope]), plain(planned), plain(final))
+
+
+def check_against_plan(instance: Instance, change: Change, proposal: Proposal) -> None:
+    node = instance.block
+    faults = departures(node, instance.scope, change.after, proposal.planned.value)
     if proposal.replace_paths:
         faults.append("The plan was to update it in place, but now it would have to be replaced.")
     if faults:

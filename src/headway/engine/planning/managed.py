@@ -228,6 +228,7 @@ class ObjectPlanner:
             change = replace(
                 change,
                 replace_paths=tuple(situation.replace_paths),
+                planned_private=proposal.planned.private,
                 create_first=action is Action.CREATE_THEN_DELETE,
                 dependencies=self._graph.written_dependencies(node),
                 create_before_destroy=situation.create_first,

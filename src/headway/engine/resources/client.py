@@ -284,8 +284,12 @@ class ResourceClient:
         slot: Slot,
         *,
         ignoring: bool = True,
+        planned_private: bytes = b"",
     ) -> Proposal:
-        """Plan an update of `prior`, or with none, a create. `ignoring` is for `ignore_changes`."""
+        """Plan an update of `prior`, or with none, a create. `ignoring` is for `ignore_changes`.
+
+        `planned_private` is what the provider gave with the approved plan, when that is planned again.
+        """
         assert isinstance(self.node, BlockNode)
         request = PlanRequest(self._schema, self.node.block, prior, config, ignoring=ignoring)
         old = prior.value if prior else self.absent
@@ -293,7 +297,13 @@ class ResourceClient:
         before = bare(prior) if prior else RemoteObject(self.absent)
         with self.work(address, Activity.PLAN, slot, old, config) as work:
             call = provider.plan(
-                self._type, before, request.proposed, request.told, self.node.meta, channel=work
+                self._type,
+                before,
+                request.proposed,
+                request.asked,
+                self.node.meta,
+                channel=work,
+                planned_private=planned_private,
             )
             answer = await self._answers.accepted(address, call, config, old)
         if faults := request.faults(answer):

@@ -7,7 +7,7 @@ from headway.engine.resources import ignore_changes
 from headway.providers.interface import Answer, RemoteObject
 from headway.schema.conform import plan_faults
 from headway.schema.model import BlockSchema
-from headway.schema.propose import propose
+from headway.schema.propose import leaving_blocks_open, propose
 from headway.schema.secrets import marked, without_write_only, write_only_paths
 from headway.values import SENSITIVE, Null, Path, Value, paths_with, plain, same, value_at
 
@@ -45,7 +45,9 @@ class PlanRequest:
         elif ignoring and prior and block.ignore_changes:
             self._ignored = [path for path, _ in block.ignore_changes]
             self.told = ignore_changes.ignoring(self._ignored, self._before, self.told)
-        proposed = propose(schema, self._before, self.told)
+        self.asked = leaving_blocks_open(schema, self.told)
+        """The configuration for the plan call alone."""
+        proposed = propose(schema, self._before, self.asked)
         # The very same value need not be encoded again.
         self.proposed = self._before if same(proposed, self._before) else proposed
 
@@ -56,7 +58,7 @@ class PlanRequest:
         if answer.legacy:
             return []
         # Ignoring an attribute that only the provider sets does not bind the provider.
-        binding = ignore_changes.as_configuration(self._schema, self.told) if self._ignored else self.told
+        binding = ignore_changes.as_configuration(self._schema, self.asked) if self._ignored else self.asked
         return plan_faults(self._schema, self._before, binding, planned)
 
     def proposal(self, answer: Answer) -> Proposal:

@@ -8,6 +8,7 @@ from headway.addresses import Mode
 from headway.diagnostics import Range, error
 from headway.providers.interface import Answer, Channel, Provider, RemoteObject
 from headway.schema.elements import updated
+from headway.schema.legacy import normalize
 from headway.schema.model import BlockSchema, ProviderSchema
 from headway.schema.propose import propose, unread_data
 from headway.state.model import StoredObject
@@ -77,8 +78,11 @@ class MockProvider(Provider):
         meta: Value,
         *,
         channel: Channel | None = None,
+        planned_private: bytes = b"",
     ) -> Answer:
         block = self._instance.block
+        if block.has_computed_blocks:
+            config = normalize(block, config)  # A mock makes up no blocks.
         with_given = self._filled(config, generate=False)
         if isinstance(prior.value, Null) and not self._instance.known_early:
             return _answer(unread_data(block, config))
