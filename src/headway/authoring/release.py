@@ -89,7 +89,8 @@ def _python_versions(manifest: Manifest, asked: Sequence[str]) -> list[str]:
         from packaging.specifiers import InvalidSpecifier, SpecifierSet
         from uv import find_uv_bin  # noqa: F401
     except ImportError:
-        raise error("Missing library", "A release needs more: pip install 'headway[release]'.") from None
+        detail = "A release needs two more libraries. In headway's environment, run: pip install packaging uv"
+        raise error("Missing library", detail) from None
     for version in asked:
         minor = version.removeprefix("3.")
         if minor == version or not minor.isdecimal() or int(minor) < 11:

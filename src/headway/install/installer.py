@@ -92,7 +92,11 @@ def install_providers(
         with explaining(_FAILED):
             write_lock_file(directory, LockFile(entries, old.header))
     elif entries != old.entries:
-        detail = f"{LOCK_FILE} lacks some checksums or constraints. Run init without -lockfile=readonly."
+        # Checksums come with a download, and what is installed is not downloaded again.
+        detail = (
+            f"{LOCK_FILE} lacks some checksums or constraints. To add them, delete {data / 'providers'} "
+            "and run init without -lockfile=readonly."
+        )
         problems.add(warning("Provider lock file not updated", detail))
     return InitReport([each.selected for each in results], changed, list(problems))
 

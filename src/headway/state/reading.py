@@ -25,7 +25,14 @@ UNFINISHED_FORMAT = 1
 """The version of an instance's `headway` field."""
 
 _MODES = {"managed": Mode.MANAGED, "data": Mode.DATA}
-_UPGRADE = "Run `apply -refresh-only` once with OpenTofu or Terraform, which brings the state up to date."
+_NAME_PROVIDERS = (
+    "With OpenTofu or Terraform, run `state replace-provider -- -/NAME NAMESPACE/NAME` for each provider, "
+    "which brings the state up to date."
+)
+_REFRESH = (
+    "Run `apply -refresh-only` once with OpenTofu or Terraform, and a release of the provider that still "
+    "reads them."
+)
 _RESTORE = (
     "The file was left as it is. Restore it from a backup. The .backup file beside a local state lacks what "
     "the last run did to it."
@@ -148,7 +155,7 @@ def _top_level(data: bytes, name: str) -> dict[str, Raw]:
     if not version.isdigit() or len(version) > 6:
         raise _unreadable(name, f'has a "version" that is not a plain whole number, such as {FORMAT}.')
     if int(version) < FORMAT:
-        raise unsupported(f"state format {int(version)}, which {name} has", way_out=_UPGRADE)
+        raise unsupported(f"state format {int(version)}, which {name} has", way_out=_NAME_PROVIDERS)
     if int(version) > FORMAT:
         raise _unreadable(
             name, f"has format {int(version)}, which is newer than the {FORMAT} that headway knows."
@@ -229,7 +236,7 @@ class _Reader:
         if not attributes.startswith(b"{"):
             if "attributes_flat" in extra:
                 feature = f'the "attributes_flat" of Terraform 0.11, which {self._name} has{self.place}'
-                raise unsupported(feature, way_out=_UPGRADE)
+                raise unsupported(feature, way_out=_REFRESH)
             raise _Damage('it has no "attributes"')
         if instance.status not in ("", "tainted"):
             raise _Damage('its "status" is not "tainted", the only one that there is')
@@ -263,7 +270,7 @@ class _Reader:
             if "provider." not in text:
                 raise _Damage('its "provider" is not the address of a provider') from None
         feature = f"the provider addresses of Terraform 0.12, which {self._name} has{self.place}"
-        raise unsupported(feature, way_out="Apply once with Terraform 0.13, which rewrites them.")
+        raise unsupported(feature, way_out=_NAME_PROVIDERS)
 
 
 def _output(raw: Raw) -> StoredOutput:

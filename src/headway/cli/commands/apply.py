@@ -137,8 +137,8 @@ def _saved_plan(options: Options) -> Plan | None:
         return None
     # -refresh=false is let through, since to apply a saved plan never refreshes.
     for flag in (*MODE_FLAGS, INVOKE, *TARGET_FLAGS):
-        if flag.name in ("resume", "resume-all") and options.flag("continue"):
-            continue
+        if flag.name in ("resume", "resume-all"):
+            continue  # They go with -continue, and the project refuses them without it.
         if options.values(flag.name) and (flag.value or options.flag(flag.name) != flag.default):
             raise invalid(f"A saved plan is applied as it is, so -{flag.name} belongs to the plan command.")
     return Project(options.directory).load_plan(options.arguments[0], variables=given_variables(options))

@@ -73,7 +73,7 @@ class AwsKms:
             from headway.backends.kinds.s3.aws import Aws
         except ImportError:
             raise Invalid(
-                "its library is not installed. In headway's environment, run: pip install boto3"
+                "its library is not installed. In headway's environment, run `pip install boto3`"
             ) from None
         settings = {name: each for name, each in self._arguments.items() if name != "kms_key_id"}
         return Aws(settings, self._machine, one_line(f"KMS key {self._arguments['kms_key_id']}"))

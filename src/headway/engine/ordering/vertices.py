@@ -53,9 +53,13 @@ def numbered(wanted: Iterable[Vertex]) -> list[Operation]:
 
 
 def _cycle(vertices: Iterable[Vertex]) -> HeadwayError:
-    names = sorted({_name(each.operation) for each in vertices if each.operation is not _JOIN})
-    detail = "Each of these has to wait for another of them. Apply the changes in parts, with -target."
-    return error(f"Cycle: {', '.join(names)}", detail)
+    operations = [each.operation for each in vertices if each.operation is not _JOIN]
+    way_out = "Apply the changes in parts, with -target."
+    if any(each.kind is OperationKind.INVOKE for each in operations):
+        # A target brings along all that its actions name, and so the whole cycle.
+        way_out = "Remove a reference from one of the actions, or on_failure from its trigger."
+    names = ", ".join(sorted(set(map(_name, operations))))
+    return error(f"Cycle: {names}", f"Each of these has to wait for another of them. {way_out}")
 
 
 def _name(operation: Operation) -> str:

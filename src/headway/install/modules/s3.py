@@ -70,7 +70,8 @@ def _client(url: str, place: Location, environment: Mapping[str, str]) -> Iterat
         from boto3.exceptions import Boto3Error
         from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
     except ImportError:
-        raise error("Missing library", "A module in S3 needs boto3: pip install boto3") from None
+        detail = "A module in S3 needs boto3. In headway's environment, run: pip install boto3"
+        raise error("Missing library", detail) from None
     try:
         with closing(_connect(place, environment)) as client:
             yield client

@@ -133,7 +133,7 @@ def _check_selection(site: Site, machine: Machine) -> list[Diagnostic]:
     if len(there) > 1:
         raise error(
             "The selected workspace does not exist",
-            f"{missing} Choose one with `headway workspace`, and run init again.",
+            f"{missing} Choose one with `headway workspace select`, and run init again.",
         )
     if machine.environment.get("TF_WORKSPACE"):
         return []

@@ -29,7 +29,7 @@ _DENIED = ("AuthorizationPermissionMismatch", "AuthorizationResourceTypeMismatch
 _ADVICE = {
     "AuthenticationFailed": "The access key or SAS token is wrong or has expired.",
     "AuthorizationFailure": "Check the credentials, and that the account's firewall lets this machine in.",
-    "KeyBasedAuthenticationNotPermitted": "Set use_azuread_auth.",
+    "KeyBasedAuthenticationNotPermitted": "Set use_azuread_auth, and give no access_key or sas_token.",
     "LeaseIdMissing": "Another run has the lock, and Azure enforces it even with -lock=false.",
 }
 

@@ -219,7 +219,8 @@ def _role_in(name: str, profile: Mapping[str, Any]) -> dict[str, Any]:
     if "role_arn" in profile and "mfa_serial" in profile:
         raise _not_signed_in(
             f"The profile {quote(name)} has an mfa_serial, and no code can be asked for here. "
-            "Get a session first, as `aws configure export-credentials` does."
+            "Put a session's keys in the environment, as `aws configure export-credentials` prints them, "
+            "and name no profile in the block."
         )
     return {
         "role_arn": profile.get("role_arn"),
