@@ -14,6 +14,7 @@ from tests.support.clouds.azurite import running_azurite
 from tests.support.lab import Lab, open_lab
 from tests.support.places import Place, open_place
 from tests.support.postgres import Postgres, running_postgres
+from tests.support.site import Site, open_site
 from tests.support.work import Work
 
 # Many container images set this. Each of the suite's many runs of headway would then compile all its source.
@@ -75,4 +76,12 @@ def work(lab: Lab, tmp_path) -> Work:
 def place(request: pytest.FixtureRequest) -> Iterator[Place]:
     """A backend, of the kind that `places` names."""
     with open_place(request.param, request) as opened:
+        yield opened
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch) -> Iterator[Site]:
+    # No machine goes down here, and syncing would take most of the time.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    with open_site(tmp_path) as opened:
         yield opened

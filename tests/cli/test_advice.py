@@ -1,7 +1,4 @@
-"""Each test provokes a message that gives advice, does as it says, and checks that this has helped.
-
-The advice after an apply that could not store its results is followed in tests/engine/resuming.
-"""
+"""The advice about a state, its journal and its directory is followed from the command line."""
 
 import errno
 import os
@@ -14,6 +11,7 @@ from headway import HeadwayError
 from headway.backends.kind import Machine
 from headway.state.journal import Result
 from headway.state.model import Doubt
+from tests.support.advice import follow, refusal, saying
 from tests.support.journals import at, interrupted, store_in, thing
 from tests.support.places import made, names_in, places, state_with
 from tests.support.warm import WarmWork
@@ -27,17 +25,6 @@ ELSEWHERE = 'terraform {\nbackend "local" { path = "%s" }\n}\n'
 def work(lab, tmp_path):
     (work := WarmWork(tmp_path, lab.environment)).write(A, init=False)
     return work
-
-
-def refusal(work, command, advice):
-    said = " ".join(work.run(command, exit=1).split())
-    assert advice in said
-    return said
-
-
-def follow(work, said, flags=""):
-    """Run the first command that a message spells out."""
-    return work.run(re.search(r"""[`"]headway ([^`"]+)""", said)[1] + f" {flags}")
 
 
 def listed(work):
@@ -56,14 +43,20 @@ def test_a_damaged_journal_is_moved_aside_and_its_objects_imported(work):
     assert work.actions() == {}
 
 
-@pytest.mark.parametrize("first", [b"!", b"?"], ids=["half written", "damaged"])
-def test_a_state_that_cannot_be_read_is_restored_from_its_backup(work, first):
+@pytest.mark.parametrize(
+    ("first", "advice"),
+    [(b"!", "Restore the state from"), (b"?", "The file was left as it is. Restore it")],
+    ids=["half written", "damaged"],
+)
+def test_a_state_that_cannot_be_read_is_restored_from_its_backup(work, first, advice):
     work.apply()
     work.write(A + B, init=False)
     work.apply()
     state = work.path / "terraform.tfstate"
     state.write_bytes(first + state.read_bytes()[1:])
-    refusal(work, "plan", "lacks what the last run did")
+    damaged = state.read_bytes()
+    refusal(work, "plan", advice, "lacks what the last run did")
+    assert state.read_bytes() == damaged
     shutil.copy(f"{state}.backup", state)
     assert listed(work) == ["a"]
 
@@ -100,11 +93,14 @@ def test_an_edit_whose_write_was_cut_off_is_mended_by_recover(work, monkeypatch)
     with monkeypatch.context() as patch, pytest.raises(HeadwayError, match="No real object") as failure:
         patch.setattr(os, "ftruncate", full)
         store_in(work.path).write(state_with("a"))
-    follow(work, str(failure.value))
+    follow(work, saying(str(failure.value), "which mends a write that was cut off"))
     assert list(work.state()) == ["terraform_data.a"]
 
 
-def test_a_journal_that_has_fallen_behind_its_snapshot_does_not_contradict_it(work):
+@pytest.mark.parametrize(
+    ("continuing", "advice"), [(False, "the whole state is in"), (True, "the state itself is saved")]
+)
+def test_a_journal_that_has_fallen_behind_its_snapshot_does_not_contradict_it(work, continuing, advice):
     (store := store_in(work.path)).write(state := state_with(), continuing=True)
     store.append([Result({at("a"): thing("1", tainted=True)})])
     journal = work.path / "terraform.tfstate.journal"
@@ -112,10 +108,13 @@ def test_a_journal_that_has_fallen_behind_its_snapshot_does_not_contradict_it(wo
     journal.mkdir()
     state.objects[at("a")] = thing("1")
     with pytest.raises(HeadwayError, match=r"(?s)Failed to save the journal.*Nothing is lost") as failure:
-        store.write(state)
+        store.write(state, continuing=continuing)
     journal.rmdir()
     aside.rename(journal)
-    follow(work, str(failure.value))
+    said = follow(work, saying(str(failure.value), advice), exit=int(continuing))
+    if continuing:
+        # Only an apply that reaches its end leaves a rescue file, which spares the user this choice.
+        work.run(re.search("headway (recover -adopt)", saying(said, "adopting keeps the state's"))[1])
     assert work.actions() == {}
 
 
@@ -151,13 +150,14 @@ def test_a_lock_that_could_not_be_released_is_freed_by_the_command_that_is_given
         place.go_away()
     place.come_back()
     refusal(work, "plan", "free its lock with `headway force-unlock`")
-    work.run(re.search(r"headway (force-unlock \S+)", str(failure.value))[1], input="yes\n")
+    said = saying(str(failure.value), "Free it with: headway force-unlock")
+    work.run(re.search(r"headway (force-unlock \S+)", said)[1], input="yes\n")
     work.run("plan")
 
 
 def test_a_plan_does_without_a_lock_that_cannot_be_taken(work):
     (work.path / ".terraform.tfstate.lock.info").mkdir()
-    refusal(work, "plan", "with -lock=false")
+    refusal(work, "plan", "A plan can do without the lock, with -lock=false")
     work.run("plan -lock=false")
 
 
@@ -178,9 +178,12 @@ def test_a_backend_is_set_up_moved_and_left(work):
 
 
 def test_workspaces_are_created_selected_and_forgotten(work):
-    follow(work, refusal(work, "workspace select blue", "-or-create"), "blue")
+    follow(work, refusal(work, "workspace select green", "or with -or-create"), "green")
+    work.run("workspace select -or-create blue")
     work.apply()
-    follow(work, refusal(work, "workspace new default", "already exists"), "default")
+    follow(
+        work, refusal(work, "workspace new default", "Select it with `headway workspace select`"), "default"
+    )
     refusal(work, "workspace delete blue", "forget them with -force")
     work.run("workspace delete -force blue")
     assert "blue" not in work.run("workspace list")
@@ -189,11 +192,13 @@ def test_workspaces_are_created_selected_and_forgotten(work):
 def test_objects_are_listed_forgotten_imported_and_pushed(work):
     work.apply()
     (work.path / "pulled").write_text(work.run("state pull"))
-    assert "terraform_data.a" in follow(work, refusal(work, "state rm terraform_data.b", "state list"))
+    assert "terraform_data.a" in follow(
+        work, refusal(work, "state rm terraform_data.b", "No matching objects found")
+    )
     refusal(work, "import terraform_data.a 1", "first use state rm")
     work.run("state rm terraform_data.a")
     work.run("import terraform_data.a 1")
-    refusal(work, "state push pulled", "pass -force")
+    refusal(work, "state push pulled", "the stored state all the same, pass -force")
     work.run("state push -force pulled")
     assert work.state()["terraform_data.a"]["attributes"]["id"] != "1"
 
@@ -205,10 +210,10 @@ def test_plans_are_approved_narrowed_saved_and_made_again(work):
     refusal(work, "destroy -auto-approve", "with -exclude")
     work.run("destroy -auto-approve -exclude=terraform_data.a")
     (work.path / "main.tf").unlink()
-    refusal(work, "plan", "run destroy")
+    refusal(work, "plan", "To destroy all that the state holds, run destroy")
     work.run("destroy -auto-approve")
     work.write({"main.tf": B, "FILE": "not a plan"}, init=False)
-    follow(work, refusal(work, "apply FILE", "Make a new plan"))
+    follow(work, refusal(work, "apply FILE", "Make a new plan, with `headway plan"))
     work.run("apply FILE")
     assert listed(work) == ["b"]
 
@@ -222,7 +227,7 @@ def test_providers_and_modules_are_installed_as_advised(work):
     lock.write_text(re.sub(r'version *= "[^"]*"', 'version = "0.0.1"', lock.read_text()))
     needs = 'terraform {\nrequired_providers { random = { version = ">= 1" } }\n}\n'
     work.write({"versions.tf": needs}, init=False)
-    follow(work, refusal(work, "plan", "init -upgrade"))
+    follow(work, refusal(work, "plan", "`headway init -upgrade` to select another version"))
     lock.write_text(re.sub(r'"(h1|zh):.', r'"\1:_', lock.read_text()))
     refusal(work, "init", "delete the provider's entry and run init again")
     lock.write_text("")

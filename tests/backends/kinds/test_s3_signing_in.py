@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from headway.backends.kind import Machine
 from headway.backends.settings import BackendSettings
 from headway.diagnostics import HeadwayError
+from tests.support.advice import failure
 from tests.support.clouds.server import document, serving_cloud
 from tests.support.state_servers import Service
 
@@ -209,3 +210,14 @@ def test_a_profile_that_does_not_work_is_explained(key_used, config, expected):
     with pytest.raises(HeadwayError, match=expected) as failure:
         key_used({CONFIG: f"[default]\n{config}\n"})
     assert "hunter2" not in str(failure.value)
+
+
+def test_each_way_to_sign_in_that_is_advised_works(key_used):
+    files = {
+        CONFIG: f"[profile mfa]\nrole_arn = {ROLE}/a\nmfa_serial = phone\n" + profile("profile work", "WORK")
+    }
+    failure(lambda: key_used(files), "or set AWS_PROFILE")
+    assert key_used(files, {"AWS_PROFILE": "work"}) == "WORK"
+    session = {"AWS_ACCESS_KEY_ID": "SESSION", "AWS_SECRET_ACCESS_KEY": "x", "AWS_SESSION_TOKEN": "x"}
+    failure(lambda: key_used(files, session, profile="mfa"), "and name no profile in the block")
+    assert key_used(files, session | {"AWS_PROFILE": "mfa"}) == "SESSION"

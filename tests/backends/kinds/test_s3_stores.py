@@ -107,6 +107,9 @@ def test_a_journal_that_never_stands_still_does_not_hold_the_lock_for_ever(store
     with pytest.raises(HeadwayError, match="keeps writing the journal"), store.store().lock("apply"):
         pass
     assert "/states/app.tflock" not in store.service.objects
+    store.service.quirk = lambda method, headers: None  # The other run has been ended, as advised.
+    store.service.objects["/states/app.journal"] = b""
+    leave_a_journal_and_pick_it_up(store)
 
 
 def test_a_listing_that_does_not_end_is_an_error(store):

@@ -7,16 +7,19 @@ import re
 import shutil
 import threading
 import time
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
 
 from headway import HeadwayError, PlanMode, Project
+from headway.engine.resources import readiness
 from headway.engine.resources.clues import digest
 from headway.events import StatusChanged, Waiting
 from headway.plans.model import Action
 from headway.values import is_known
 from tests.support import moto_server
+from tests.support.advice import failure
 from tests.support.clouds.server import serving_cloud
 from tests.support.clouds.stock import Relay
 from tests.support.journals import store_in
@@ -235,3 +238,33 @@ def test_a_create_that_a_server_error_ended_is_in_doubt_and_a_refused_one_is_not
     assert [each.summary for each in failure.value.diagnostics if "doubt" in each.summary] == [
         f"{address} is in doubt" for address in in_doubt
     ]
+
+
+def test_each_way_on_from_a_resume_that_ends_unready_works(left, relay, monkeypatch):
+    def reading(answer):
+        def meddle(asked, forward):
+            return answer(*forward()) if asked["Action"] == "DescribeVpcs" else forward()
+
+        relay.meddle = meddle
+
+    def showing(state):
+        return lambda status, headers, body: (status, headers, body.replace(b">available", b">" + state))
+
+    def resume(then=lambda: None):
+        plan = project.plan(targets=[VPC], resume_all=True)
+        then()
+        project.apply(plan)
+
+    monkeypatch.setattr(readiness, "timeout_seconds", lambda *_: 0.001)
+    with (project := Project(left.path, environment=left.environment)).holding():
+        reading(showing(b"failed"))
+        failure(resume, "Plan without -resume, to replace it")
+        assert change_of(project.plan(targets=[VPC]), VPC).action.replaces
+        reading(showing(b"pending"))
+        failure(resume, "Resume it again to wait longer")
+        gone = partial(reading, lambda *_: refusal(400, "InvalidVpcID.NotFound"))
+        failure(lambda: resume(then=gone), "It vanished before it could be resumed. Make a new plan")
+        assert change_of(project.plan(targets=[VPC]), VPC).action is Action.CREATE
+        reading(showing(b"available"))
+        resume()
+    assert "status" not in left.state()[VPC]
