@@ -1,13 +1,15 @@
 """No advice goes untried, and none names a command or a flag that headway lacks.
 
-A message with advice is followed by a test in a `test_advice.py`, which quotes at least three of its words:
-enough to tell it from every shorter message. If not, it is listed here.
+A message with advice is followed by a test in a `test_advice.py`, or by a case in the `advice.txt` beside
+one. That quotes at least three of its words, and enough to tell it from every shorter message. If not, it is
+listed here.
 """
 
 import re
 from pathlib import Path
 
 from headway.cli.flags import EVERYWHERE
+from tests.support.advice import edits_beside
 from tests.support.commands import all_commands
 from tests.support.messages import gives_advice, messages, texts_in
 
@@ -67,7 +69,9 @@ NOT_ADVICE = (
 
 def quotations():
     files = TESTS.glob("*/**/test_advice.py")
-    return {text for path in files for _, text in texts_in(path) if len(text.split()) >= 3}
+    texts = [text for path in files for _, text in texts_in(path)]
+    texts += [words for path in TESTS.glob("**/advice.txt") for words in edits_beside(path)]
+    return {text for text in texts if len(text.split()) >= 3}
 
 
 def quoted_by(words, advice):

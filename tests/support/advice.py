@@ -4,6 +4,7 @@ An edit is written as `git diff --word-diff` shows it: `[-removed-]` and `{+adde
 """
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,12 @@ def after(edit):
 
 def added(edit):
     return " ".join(_ADDED.findall(edit))
+
+
+def edits_beside(test):
+    """The table in the advice.txt beside a test. A line `== WORDS` quotes advice, and its edit follows."""
+    _, *parts = re.split(r"(?m)^== (.+)\n", Path(test).with_name("advice.txt").read_text())
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def cases(table):
