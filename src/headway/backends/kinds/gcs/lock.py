@@ -6,22 +6,15 @@ from msgspec.structs import replace
 
 from headway.backends.backend import LockInfo, read_lock_info
 from headway.backends.kinds.gcs.bucket import GcsObject
+from headway.backends.objects.lock_file import LockFile
 from headway.backends.objects.stored import MISSING, Changed
 
 
-class LockFile:
+class GcsLockFile(LockFile):
     """It shows the generation as its ID, and answers to either."""
 
-    def __init__(self, file: GcsObject) -> None:
-        self._file = file
-        self._found = MISSING
-
-    def take(self, info: LockInfo) -> bool:
-        try:
-            self._file.create(info.encode())
-        except Changed:
-            return False
-        return True
+    _file: GcsObject
+    _found = MISSING
 
     def holder(self) -> LockInfo | None:
         found = self._found = self._file.fetch()

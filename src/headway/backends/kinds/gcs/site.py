@@ -7,7 +7,7 @@ from headway.backends.backend import one_line
 from headway.backends.kind import Machine, Settings
 from headway.backends.kinds.gcs.bucket import Bucket, GcsObject, StateObject
 from headway.backends.kinds.gcs.journal import SegmentedJournal
-from headway.backends.kinds.gcs.lock import LockFile
+from headway.backends.kinds.gcs.lock import GcsLockFile
 from headway.backends.objects.backend import ObjectBackend
 from headway.backends.objects.sidecars import ObjectSidecars
 from headway.backends.options import Options
@@ -47,7 +47,7 @@ class GcsSite:
             journal_grant=f"storage.objects.get, .create and .delete on {journal}*",
             sidecars=ObjectSidecars(lambda suffix: GcsObject(bucket, f"{stem}.{suffix}")),
             # Terraform and OpenTofu read the lock without the state's key.
-            locks=[LockFile(GcsObject(bucket, f"{stem}.tflock", encrypted=False))],
+            locks=[GcsLockFile(GcsObject(bucket, f"{stem}.tflock", encrypted=False))],
             lock_path=f"{bucket.url}/{stem}.tflock",
         )
 

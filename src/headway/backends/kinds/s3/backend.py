@@ -8,10 +8,11 @@ from headway.addresses import quote
 from headway.backends.backend import one_line
 from headway.backends.kind import DEFAULT_WORKSPACE, Machine, Settings, misconfigured
 from headway.backends.kinds.s3.aws import Aws
-from headway.backends.kinds.s3.locks import Digest, LockFile, LockItem
+from headway.backends.kinds.s3.locks import Digest, LockItem
 from headway.backends.kinds.s3.objects import Bucket, LockObject, S3Object
 from headway.backends.objects.backend import Lock, ObjectBackend
 from headway.backends.objects.journal import ObjectJournal
+from headway.backends.objects.lock_file import LockFile
 from headway.backends.objects.refusals import Refused
 from headway.backends.objects.sidecars import ObjectSidecars
 from headway.diagnostics import error

@@ -1,4 +1,4 @@
-"""The two locks, a file beside the state and an item in DynamoDB, and the state's digest in that table."""
+"""The lock that is an item in DynamoDB, and the state's digest in that table."""
 
 import re
 from contextlib import suppress
@@ -7,31 +7,9 @@ from typing import Any
 
 from headway.backends.backend import LockInfo, read_lock_info
 from headway.backends.kinds.s3.aws import Aws
-from headway.backends.kinds.s3.objects import LockObject
 from headway.backends.objects.backend import Lock
 from headway.backends.objects.refusals import Refused
-from headway.backends.objects.stored import Changed
 from headway.diagnostics import HeadwayError
-
-
-class LockFile(Lock):
-    def __init__(self, file: LockObject) -> None:
-        self._file = file
-
-    def take(self, info: LockInfo) -> bool:
-        try:
-            self._file.create(info.encode())
-        except Changed:
-            return False
-        return True
-
-    def holder(self) -> LockInfo | None:
-        found = self._file.fetch()
-        return read_lock_info(found.data) if found.exists else None
-
-    def free(self, lock_id: str) -> None:
-        if (holder := self.holder()) and holder.id == lock_id:
-            self._file.delete()
 
 
 class _Item:
