@@ -16,7 +16,6 @@ from headway.state.model import StoredOutput
 from headway.views.plans.totals import Totals
 from headway.views.runs import words
 from headway.views.runs.progress import render_imports
-from headway.views.states.outputs import render_outputs
 from headway.views.style import one_line, visible
 
 if TYPE_CHECKING:
@@ -73,6 +72,8 @@ class TextReport:
 
     def outputs(self, outputs: Mapping[str, StoredOutput]) -> None:
         if outputs:
+            from headway.views.states.outputs import render_outputs
+
             self._terminal.say(f"\nOutputs:\n\n{render_outputs(outputs, self._terminal.style)}")
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from headway.addresses import ProviderSource, quote
 from headway.config import grammar, literals
-from headway.config.encryption import overridden, read_encryption
 from headway.config.model import (
     BackendBlock,
     EncryptionBlock,
@@ -45,6 +44,8 @@ class Settings:
                 section.report(duplicate("backend configuration", inner.range, self.backend.range))
             self.backend = BackendBlock(inner.labels[0], inner.body, inner.range)
         for inner in section.blocks("encryption"):
+            from headway.config.encryption import overridden, read_encryption
+
             with self._problems.gathering():
                 if self.encryption and not overriding:
                     raise duplicate("encryption configuration", inner.range, self.encryption.range)

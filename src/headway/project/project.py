@@ -27,14 +27,13 @@ from headway.project.plans.generated import GENERATED_FILE
 from headway.project.plans.planning import LoadedPlan, check_has_files, make_plan
 from headway.project.plans.requests import make_request, parse_managed, resume_request
 from headway.project.plans.rounds import Rounds
-from headway.project.records.model import PastApply, RunStatus
-from headway.project.records.status import read_history, read_status
 from headway.project.runs.run import Run, RunOptions, running
 from headway.project.stores import store_of
 from headway.state.model import StoredOutput
 from headway.state.progress import Progress
 
 if TYPE_CHECKING:
+    from headway.project.records.model import PastApply, RunStatus
     from headway.project.setup.initializing import Initialized, InitOptions
 
 
@@ -232,10 +231,14 @@ class Project:
 
     def status(self, *, variables: Variables | None = None) -> RunStatus:
         """What the apply of this state is doing now, on any machine. This takes no lock."""
+        from headway.project.records.status import read_status
+
         return read_status(self._store_to_read(variables))
 
     def history(self, *, variables: Variables | None = None) -> Sequence[PastApply]:
         """The last 100 applies of this state, newest first."""
+        from headway.project.records.status import read_history
+
         return read_history(self._store_to_read(variables))
 
     def _step(self, command: str) -> AbstractContextManager[Run]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from headway.addresses import BUILTIN_PROVIDER, DEMO_PROVIDER, ProviderSource
 from headway.backends.kind import Machine
-from headway.builtin import BuiltinProvider, store
+from headway.builtin import store
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic
 from headway.engine.providers.pool import ProviderPool
@@ -42,9 +42,9 @@ def offer_providers(
     attached = running_providers(machine)
     packaged = {source: versions for source, versions in needs.items() if source not in attached}
     installed, warnings = find_installed(machine.directory, packaged, machine.environment)
-    with_store = store.VERSION in needs.get(BUILTIN_PROVIDER, ())
-    reader = remote_state_reader(machine, encryption)
-    pool.offer(BUILTIN_PROVIDER, partial(BuiltinProvider, reader, with_store=with_store))
+    if BUILTIN_PROVIDER in needs:
+        with_store = store.VERSION in needs[BUILTIN_PROVIDER]
+        pool.offer(BUILTIN_PROVIDER, partial(_built_in, machine, encryption, with_store=with_store))
     for source in needs:
         if source in attached:
             pool.offer(source, attached[source])
@@ -71,6 +71,12 @@ def running_providers(machine: Machine) -> Mapping[ProviderSource, Callable[[], 
     from headway.providers.reattach import reattached
 
     return reattached(machine.environment)
+
+
+def _built_in(machine: Machine, encryption: "Encryption | None", *, with_store: bool) -> Provider:
+    from headway.builtin.provider import BuiltinProvider
+
+    return BuiltinProvider(remote_state_reader(machine, encryption), with_store=with_store)
 
 
 def _launch(

@@ -12,7 +12,6 @@ from headway.backends.kinds import find_kind
 from headway.backends.local import LocalBackend
 from headway.backends.selection import selected_workspace, store_at
 from headway.backends.settings import BackendSettings, check_settings
-from headway.builtin.remote_state import Reader
 from headway.config.early import RootValues, root_scope
 from headway.config.load import load_root_module
 from headway.config.model import Module
@@ -24,6 +23,7 @@ from headway.state.model import State
 from headway.values import Value, has_marks, is_known
 
 if TYPE_CHECKING:
+    from headway.builtin.remote_state import Reader
     from headway.encryption import Encryption
 
 
@@ -69,7 +69,7 @@ def state_in(machine: Machine, path: Path, variables: Variables = ()) -> State:
         raise error("Cannot read the file", f"{path}: {fault.strerror}.") from None
 
 
-def remote_state_reader(machine: Machine, encryption: "Encryption | None") -> Reader:
+def remote_state_reader(machine: Machine, encryption: "Encryption | None") -> "Reader":
     """The reader behind `terraform_remote_state`. It reads the snapshot alone, and takes no lock."""
 
     def read(type: str, settings: Mapping[str, Value], workspace: str, asker: Address | None) -> State:

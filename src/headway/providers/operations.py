@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from headway.events import Activity
 from headway.protocol import messages
 from headway.providers.answers import ResourceCodec, encode
-from headway.providers.inference.calls import Call
 from headway.providers.interface import Answer, Channel
 from headway.providers.link import Link
 from headway.schema.model import BlockSchema
@@ -58,6 +57,8 @@ class Operations:
         connection = await self._link.connect()
         if self._inference is None:
             return read(await connection.call(call, _with_meta(request, meta, meta_schema), response))
+        from headway.providers.inference.calls import Call
+
         watched = Call(call, codec.name, action, subject, channel)
         tagged = await self._inference.begin(watched, meta, meta_schema)
         try:

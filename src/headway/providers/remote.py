@@ -13,7 +13,6 @@ from headway.addresses import Mode, ProviderSource
 from headway.diagnostics import HeadwayError, did_you_mean, error
 from headway.events import Activity
 from headway.protocol import messages
-from headway.providers import listing
 from headway.providers.answers import ResourceCodec, complaints_from, deferral_in, encode
 from headway.providers.interface import Answer, Channel, Listing, Provider, RemoteObject, cannot_move, refusal
 from headway.providers.link import Link
@@ -92,6 +91,8 @@ class RemoteProvider(Provider):
         """Answers are cached, since a validation depends on the configuration alone."""
         codec = await self._codec(mode, type)
         if mode is Mode.LIST:
+            from headway.providers import listing
+
             return await listing.validate(self._link, codec, config)
         encoded = codec.value(config)
         if (key := (mode, type, self._configured, encoded["msgpack"])) not in self._validated:
@@ -311,6 +312,8 @@ class RemoteProvider(Provider):
         raise connection.failed("InvokeAction", "it ended the call without saying how the action went")
 
     async def list_objects(self, type: str, config: Value, limit: int, *, whole: bool) -> Listing:
+        from headway.providers import listing
+
         query = await self._codec(Mode.LIST, type)
         return await listing.find(
             self._link, query, await self._codec(Mode.MANAGED, type), config, limit, whole

@@ -24,7 +24,7 @@ from headway.values.json import Data, dumps
 FORMAT = 2
 """Format 1 is read too. Its doubts have no `search`, and its results no `before`."""
 
-_FRAME_START = re.compile(rb'[0-9a-f]{8} (\[{"kind":|{"meta":)')
+_FRAME_START = rb'[0-9a-f]{8} (\[{"kind":|{"meta":)'
 
 
 class Header(Struct, frozen=True):
@@ -118,7 +118,8 @@ def _is_frame(line: bytes) -> bool:
 
 def _ends_with_frame(line: bytes) -> bool:
     """The damage may have hit the end of the line before, and joined the two."""
-    return _is_frame(line) or any(_is_frame(line[each.start() :]) for each in _FRAME_START.finditer(line))
+    starts = re.finditer(_FRAME_START, line)
+    return _is_frame(line) or any(_is_frame(line[each.start() :]) for each in starts)
 
 
 def _unreadable(name: str, why: str) -> HeadwayError:

@@ -104,6 +104,13 @@ class Doubt(Struct, frozen=True):
     candidates: tuple[str, ...] = ()
     """The objects that a listing has just found, and that the create may have made. No journal keeps them."""
 
+    @property
+    def is_searchable(self) -> bool:
+        """Whether it is about a create, and has something to find the object by."""
+        search = self.search
+        has_clues = search is not None and bool(search.identity or search.leads is not None)
+        return self.action == "create" and not self.retried and has_clues
+
 
 class PendingAction(Struct, frozen=True):
     """An action that was to run after the object's create or update, and has not succeeded yet."""

@@ -17,7 +17,7 @@ MAX_EXPONENT = 4000
 """Literals beyond 1e±4000 are refused, before they cost minutes to expand."""
 
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
-_INFINITY = re.compile(r"[+-]?[Ii]nf")
+_INFINITY = {sign + word for sign in ("", "+", "-") for word in ("Inf", "inf")}
 
 
 def rounded(exact: int | Fraction) -> int | Fraction:
@@ -43,7 +43,7 @@ def parse_number(text: str) -> Number:
     """Read decimal notation. Raises `ValueError` for anything else."""
     if text.isascii() and text.isdigit() and len(text) < 100:
         return int(text)
-    if _INFINITY.fullmatch(text):
+    if text in _INFINITY:
         return float(text)
     if not _DECIMAL.fullmatch(text):
         raise ValueError("a number is required")

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from headway import Action, HeadwayError, PlanMode, load_plan, save_plan
-from headway.builtin import BuiltinProvider
+from headway.builtin.provider import BuiltinProvider
 from headway.providers.interface import refusal
 from headway.values.json import dumps
 from headway.views.json.plan import plan_data

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from headway import HeadwayError, PlanMode, Project, load_plan, save_plan
-from headway.builtin import BuiltinProvider
+from headway.builtin.provider import BuiltinProvider
 from headway.diagnostics import Severity
 from headway.engine.planning.early import EarlyRefresh
 from headway.providers.interface import Answer, Complaint, RemoteObject, refusal

@@ -6,7 +6,7 @@ import pytest
 
 from headway import Finished, HeadwayError, Project, Started
 from headway.addresses import ProviderSource
-from headway.builtin import BuiltinProvider
+from headway.builtin.provider import BuiltinProvider
 from headway.cli.commands.plan import COMMAND
 from headway.cli.flags import parse_flags
 from headway.cli.options.runs import run_options

@@ -52,7 +52,7 @@ RUN_FLAGS = (
     Flag("drain", "At Ctrl-C or SIGTERM, let running operations finish. The next signal asks them to stop."),
 )
 
-_UP_TO_A_COMMENT = re.compile(r'(?:[^"#]|"(?:[^"\\]|\\.)*"?)*')
+_UP_TO_A_COMMENT = r'(?:[^"#]|"(?:[^"\\]|\\.)*"?)*'
 
 
 def open_project(options: Options, listener: Listener | None = None) -> Project:
@@ -114,7 +114,7 @@ def _addresses(flag: str, options: Options) -> list[str]:
         except (OSError, UnicodeError) as fault:
             reason = fault.strerror if isinstance(fault, OSError) else "it is not UTF-8 text"
             raise error("Cannot read the file", f"-{flag}-file={name}: {reason}.") from None
-        lines = (_UP_TO_A_COMMENT.findall(line)[0].strip() for line in text.split("\n"))
+        lines = (re.findall(_UP_TO_A_COMMENT, line)[0].strip() for line in text.split("\n"))
         addresses += filter(None, lines)
     if flag == "target" and options.values("target-file") and not addresses:
         raise invalid("-target-file lists no address, and no targets would mean everything.")

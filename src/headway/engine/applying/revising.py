@@ -22,7 +22,6 @@ from headway.engine.applying.recorder import Recorder
 from headway.engine.applying.writing import arguments_of, check_against_plan, departures
 from headway.engine.evaluation.blocks import concerning, prevents_destroy
 from headway.engine.resources.client import ResourceClient
-from headway.engine.resources.lookups import settle_doubts
 from headway.engine.resources.naming import is_named_by
 from headway.engine.resources.objects import with_content
 from headway.engine.resources.resuming import (
@@ -174,6 +173,8 @@ class Reviser:
                     await self._deleter.delete_unfinished(instance, client, found, slot)
 
     async def _settle_doubts(self, instance: Instance, client: ResourceClient) -> None:
+        from headway.engine.resources.lookups import settle_doubts
+
         address = instance.address
         client.configuration.check_known()
         async with self._scheduler.slot(instance.change.provider.source) as slot:

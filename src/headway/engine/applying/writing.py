@@ -17,7 +17,6 @@ from headway.engine.graph.nodes import BlockNode
 from headway.engine.resources.client import Outcome, ResourceClient
 from headway.engine.resources.objects import with_content, without_unknowns
 from headway.engine.resources.proposals import Proposal
-from headway.engine.resources.readiness import wait_until_ready
 from headway.engine.resources.resuming import (
     after_short_write,
     disregards_ignore_changes,
@@ -82,6 +81,8 @@ class Writer:
 
     async def _resume(self, instance: Instance, client: ResourceClient, slot: Slot) -> None:
         """Keep the object of a failed create, once the cloud has finished making it."""
+        from headway.engine.resources.readiness import wait_until_ready
+
         address = instance.address
         old = self._objects[address]
         prior = RemoteObject(instance.change.before, old.private, old.identity)

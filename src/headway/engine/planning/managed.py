@@ -23,9 +23,7 @@ from headway.engine.planning.requests import Request
 from headway.engine.planning.triggers import is_triggered
 from headway.engine.resources.answers import PutOff
 from headway.engine.resources.client import ResourceClient
-from headway.engine.resources.lookups import settle_doubts
 from headway.engine.resources.objects import with_content
-from headway.engine.resources.readiness import unready, until_ready
 from headway.engine.resources.resuming import (
     disregards_ignore_changes,
     is_unverified,
@@ -33,7 +31,6 @@ from headway.engine.resources.resuming import (
     resumes,
 )
 from headway.engine.running.slots import Slot
-from headway.engine.validation import check_provisioners
 from headway.events import Activity
 from headway.plans.model import Action, Change, Importing, Reason
 from headway.providers.evidence import Evidence
@@ -85,6 +82,8 @@ class ObjectPlanner:
         client = self._client
         old = self._moved_from
         if in_doubt := self._draft.is_in_doubt(address):
+            from headway.engine.resources.lookups import settle_doubts
+
             self._draft.add_found(await settle_doubts(address, client, self._draft.state, self._slot))
         if (stored := self._objects.get(address)) is None:
             return
@@ -121,7 +120,10 @@ class ObjectPlanner:
     ) -> None:
         found = await self._client.refresh(self._address, known, self._slot, evidence)
         self._is_trusted = False
-        self._is_unready = bool(evidence and found and unready(found.value, evidence))
+        if evidence and found:
+            from headway.engine.resources.readiness import unready
+
+            self._is_unready = bool(unready(found.value, evidence))
         self._draft.settle(self._address, (Activity.UPDATE, Activity.DELETE))
         self._take(stored, known, found)
 
@@ -221,6 +223,8 @@ class ObjectPlanner:
             self.store_order(settled=action is Action.NO_OP)
         planned = proposal.planned.value
         if reason is Reason.RESUME and self._is_unready:
+            from headway.engine.resources.readiness import until_ready
+
             as_new = await client.plan(address, None, config, self._slot)
             planned = until_ready(node.schema.block, planned, as_new.planned.value)
         change = self._change(action, reason, planned, provisioners)
@@ -247,6 +251,8 @@ class ObjectPlanner:
         else:
             positions = provisioners_to_run(declared, action, whole=not (stored and stored.tainted))
         if positions:
+            from headway.engine.validation import check_provisioners
+
             check_provisioners(node, scope, will_run=positions)
         return positions
 

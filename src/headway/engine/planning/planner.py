@@ -39,7 +39,6 @@ from headway.engine.providers.pool import ProviderPool
 from headway.engine.resources.client import Clients
 from headway.engine.resources.upgrading import TypeSchemas
 from headway.engine.running.jobs import Scheduler
-from headway.engine.validation import validate_nodes
 from headway.events import Listener
 from headway.plans.doubts import doubt_warnings
 from headway.plans.lists import ListResult
@@ -95,7 +94,11 @@ class Planner:
             unchecked = [node for node in unchecked if isinstance(node, BlockNode | ProviderNode)]
         else:
             self._moves.check(self._evaluator.frames)
-        valid = await validate_nodes(unchecked, self._graph, self._surroundings, self._pool, scheduler)
+        valid = True
+        if unchecked:
+            from headway.engine.validation import validate_nodes
+
+            valid = await validate_nodes(unchecked, self._graph, self._surroundings, self._pool, scheduler)
         scheduler.conclude(valid)
 
     def _was_evaluated(self, node: Node) -> bool:

@@ -23,7 +23,6 @@ from headway.engine.planning.selection import Selection
 from headway.engine.resources.answers import PutOff
 from headway.engine.resources.client import Clients, ResourceClient
 from headway.engine.resources.ephemerals import Ephemerals
-from headway.engine.resources.lookups import is_searchable
 from headway.engine.resources.objects import stored_value
 from headway.engine.running.jobs import JobFunction, Scheduler
 from headway.engine.running.slots import Slot
@@ -65,8 +64,9 @@ class ResourcePlanner:
                 del self._objects[address]
         self.lost: dict[Node, list[Address]] = defaultdict(list)
         """Instances whose create is in doubt. What is found of one is destroyed if nothing asks for it."""
-        for doubt in filter(is_searchable, draft.state.doubts.values()):
-            if (node := graph.blocks.get(doubt.address.block)) and node.provider.for_each is None:
+        for doubt in draft.state.doubts.values():
+            node = graph.blocks.get(doubt.address.block)
+            if doubt.is_searchable and node and node.provider.for_each is None:
                 self.lost[node].append(doubt.address)
 
     async def plan(

@@ -64,11 +64,6 @@ class _Candidate(Struct, frozen=True):
         return bool(self.text(name)) and self.text(name) == attributes.get(name)
 
 
-def is_searchable(doubt: Doubt) -> bool:
-    has_clues = doubt.search is not None and bool(doubt.search.identity or doubt.search.leads is not None)
-    return doubt.action == Activity.CREATE and not doubt.retried and has_clues
-
-
 async def settle_doubts(address: Address, client: ResourceClient, state: State, slot: Slot) -> Result:
     """Look for what lost creates of this instance have made. The result is for `state`, and for its journal.
 
@@ -79,7 +74,8 @@ async def settle_doubts(address: Address, client: ResourceClient, state: State, 
     ]
     updated: dict[str, Doubt] = {}
     settled: list[str] = []
-    for doubt in sorted(filter(is_searchable, lost), key=lambda each: each.since, reverse=True):
+    searchable = (doubt for doubt in lost if doubt.is_searchable)
+    for doubt in sorted(searchable, key=lambda each: each.since, reverse=True):
         assert doubt.search
         verdict = await _search(address, doubt.search, client, state, slot)
         if isinstance(verdict, RemoteObject):

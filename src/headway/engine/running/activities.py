@@ -21,7 +21,7 @@ from headway.values.secrets import masker
 
 _STATUS_SECONDS_APART = 0.1
 _LONGEST = {"phase": 32, "step": 64, "message": 200, "state": 64, "wanted": 200, "error_code": 64}
-_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)")
+_ESCAPE_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)"
 
 
 class Work:
@@ -158,7 +158,6 @@ def _line(text: str, most: int, mask: Callable[[str], str]) -> str:
     # Masking comes before the cut, which could leave the first half of a secret.
     text = mask(text)[: most * 8]
     if not text.isprintable():
-        text = mask(
-            " ".join("".join(c if c.isprintable() else " " for c in _ESCAPE_CODE.sub("", text)).split())
-        )
+        printable = (char if char.isprintable() else " " for char in re.sub(_ESCAPE_CODE, "", text))
+        text = mask(" ".join("".join(printable).split()))
     return text if len(text) <= most else f"{text[: most - 3]}..."

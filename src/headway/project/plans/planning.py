@@ -11,7 +11,6 @@ from headway.backends.kind import Machine
 from headway.config.inputs import Input, gather_inputs
 from headway.config.model import Config, Variable
 from headway.diagnostics import HeadwayError, error
-from headway.engine.planning.planner import Planner
 from headway.engine.planning.requests import Request
 from headway.events import Planned
 from headway.plans.inputs import GivenValue, PlanInputs
@@ -22,7 +21,6 @@ from headway.project.loading import Ask, Variables, final_values, surroundings_o
 from headway.project.plans.generated import GENERATED_FILE, GeneratedFile, GenerationFailed
 from headway.project.providers import offer_providers, providers_needed
 from headway.project.records.estimates import Durations, estimate, past_durations
-from headway.project.records.holders import without_running_calls
 from headway.project.runs.run import Run
 from headway.state.codec import CLEAR
 from headway.state.model import State
@@ -57,12 +55,18 @@ def make_plan(
     """Plan a directory. If the request generates configuration, messages call that `generated_name`."""
     state = store.read()
     # An apply without the lock must keep every doubt, since it is going to store them.
-    is_unlocked_plan = run.command == "plan" and not store.lock_info
-    running_calls = without_running_calls(store, state) if is_unlocked_plan else []
+    running_calls = []
+    if run.command == "plan" and not store.lock_info:
+        from headway.project.records.holders import without_running_calls
+
+        running_calls = without_running_calls(store, state)
     root = config.root.module
     encryption = encryption_of(machine, root, lambda _: values)
     needs = providers_needed(config, state)
     versions, provider_warnings = offer_providers(run.session.pool, machine, needs, encryption)
+    # Only now, so that the providers boot while the engine is imported.
+    from headway.engine.planning.planner import Planner
+
     inputs, variable_warnings = gather_inputs(machine.directory, root, machine.environment, variables, ask)
     values = final_values(root, inputs)
     request = replace(request, variables=values)

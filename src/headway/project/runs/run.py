@@ -26,8 +26,6 @@ from headway.engine.running.retries import RetryPolicy
 from headway.engine.running.session import Session
 from headway.events import Listener, Outcome, RunEnded, RunStarted, WaitingForLock
 from headway.plans.model import Plan
-from headway.project.records.holders import with_news
-from headway.project.records.takeover import lock_or_take_over
 from headway.project.runs.stream import EventStream
 from headway.system import signals
 
@@ -128,10 +126,14 @@ class Run:
         with ExitStack() as around_release, ExitStack() as stack:
             try:
                 if self._options.lock and continuing:
+                    from headway.project.records.takeover import lock_or_take_over
+
                     stack.enter_context(lock_or_take_over(store, operation, timeout, continuing, self.events))
                 elif self._options.lock:
                     stack.enter_context(store.lock(operation, timeout, self._waiting))
             except Locked as failure:
+                from headway.project.records.holders import with_news
+
                 raise with_news(failure, store) from None
             try:
                 yield
