@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 from unicodedata import normalize
 
@@ -111,11 +111,7 @@ class Address(Struct, frozen=True, cache_hash=True):
 
     def order(self) -> tuple[object, ...]:
         """Return a key that sorts instances as Terraform and OpenTofu list them."""
-        module = tuple((name, key_order(key)) for name, key in self.module)
-        mode = self.resource.mode
-        type = self.resource.type
-        name = self.resource.name
-        return len(module), module, mode, type, name, key_order(self.key), self.deposed or ""
+        return *_block_order(self.module, self.resource), key_order(self.key), self.deposed or ""
 
     def __str__(self) -> str:
         return f"{self.instance} (deposed object {self.deposed})" if self.deposed else self.instance
@@ -124,6 +120,12 @@ class Address(Struct, frozen=True, cache_hash=True):
 @lru_cache(maxsize=1024)
 def _format_block(module: ModuleInstance, resource: Resource) -> str:
     return f"{format_module(module)}.{resource}" if module else str(resource)
+
+
+@lru_cache(maxsize=1024)
+def _block_order(module: ModuleInstance, resource: Resource) -> tuple[object, ...]:
+    calls = tuple((name, key_order(key)) for name, key in module)
+    return len(calls), calls, resource.mode, resource.type, resource.name
 
 
 Target: TypeAlias = Address | ModuleInstance
@@ -138,7 +140,7 @@ DEFAULT_REGISTRY = "registry.opentofu.org"
 PUBLIC_REGISTRIES = (DEFAULT_REGISTRY, "registry.terraform.io")
 
 
-class ProviderSource(Struct, frozen=True, eq=False):
+class ProviderSource(Struct, frozen=True, eq=False, dict=True):
     """A provider's source address. The two public registries count as one, but the spelling is kept."""
 
     host: str
@@ -146,14 +148,12 @@ class ProviderSource(Struct, frozen=True, eq=False):
     namespace: str
     type: str
 
-    @property
+    @cached_property
     def _identity(self) -> tuple[str, str, str]:
         return "" if self.host in PUBLIC_REGISTRIES else self.host, self.namespace, self.type
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, ProviderSource) or self.type != other.type:
-            return False
-        return self._identity == other._identity
+        return isinstance(other, ProviderSource) and self._identity == other._identity
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -164,7 +164,7 @@ class ProviderSource(Struct, frozen=True, eq=False):
     def __str__(self) -> str:
         return f"{self.host or DEFAULT_REGISTRY}/{self.namespace}/{self.type}"
 
-    @property
+    @cached_property
     def short(self) -> str:
         """The address without its host if that is a public registry, as in `hashicorp/aws`."""
         return "/".join(filter(None, self._identity))

@@ -257,11 +257,12 @@ class Store:
         """Add to a result the digests of the objects that it replaces, which `recover -adopt` needs."""
         if not isinstance(record, Result):
             return record
-        if self._apply:
-            self._apply.tokens += (doubt.token for doubt in record.doubts)
-        stored = self._snapshot.objects
-        changed = (address for address in (*record.objects, *record.removed) if address in stored)
-        before = {address: attributes_digest(stored[address]) for address in changed}
+        if self._apply and record.doubts:
+            self._apply.tokens += [doubt.token for doubt in record.doubts]
+        before = {}
+        for address in (*record.objects, *record.removed):
+            if stored := self._snapshot.objects.get(address):
+                before[address] = attributes_digest(stored)
         return replace(record, before=before) if before else record
 
     def _store_snapshot(self, new: State, bump: bool, continuing: bool) -> None:

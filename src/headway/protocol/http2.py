@@ -47,6 +47,7 @@ _OUR_WINDOW = 1 << 30
 _FRAME = Struct(">IBI")
 """The length and the type together, the flags, and the stream."""
 _MESSAGE = Struct(">BI")
+_FRAME_OF_MESSAGE = Struct(">IBIBI")
 _SETTING = Struct(">HI")
 _NUMBER = Struct(">I")
 
@@ -69,6 +70,8 @@ class Call:
     said_last = False
     closing = False
     """True from when the last message is given until it has gone out."""
+    partial: bytearray | None = None
+    """The start of a message whose rest is still to come."""
 
     def __init__(
         self, path: str, ended: Callable[[], None] | None = None, arrived: Callable[[], None] | None = None
@@ -78,7 +81,6 @@ class Call:
         self.arrived = arrived
         self.messages: deque[bytes] = deque()
         self.unsent = bytearray()
-        self.partial = bytearray()
 
 
 def _frame(type: int, flags: int, stream: int, payload: bytes | bytearray = b"") -> bytes:
@@ -143,9 +145,15 @@ class Client:
         return data
 
     def ask(self, call: Call, message: bytes) -> None:
-        """Start a call that has just this message."""
-        self.send(call, message, last=True)
+        """Start a call that has just this message. Nearly every one fits into one frame, and goes at once."""
         self.start(call)
+        size = _MESSAGE.size + len(message)
+        if call.id and size <= min(call.window, self._window, self._max_frame):
+            self._output += _FRAME_OF_MESSAGE.pack(size << 8, _END_STREAM, call.id, 0, len(message)), message
+            self._window -= size
+            call.said_last = True
+        else:
+            self.send(call, message, last=True)
 
     def start(self, call: Call) -> None:
         if self._lost is not None:
@@ -158,7 +166,8 @@ class Client:
             self._next_id += 2
             self._open[call.id] = call
             self._output.append(_frame(_HEADERS, _END_HEADERS, call.id, _request_headers(call.path)))
-            self._flush(call)
+            if call.unsent or call.closing:
+                self._flush(call)
 
     def send(self, call: Call, message: bytes | None, *, last: bool = False) -> None:
         """Send a message, or buffer it until `start`. Nothing goes out after the `last` one."""
@@ -233,14 +242,16 @@ class Client:
                 if (end := start + (head >> 8)) > size:
                     break
                 type = head & 0xFF
-                call = self._open.get(stream & 0x7FFFFFFF)
+                stream &= 0x7FFFFFFF
+                payload = data[start:end]
                 at = end
-                if type == _HEADERS:
-                    self._on_headers(flags, call, data[start:end])
-                elif type == _DATA:
-                    self._on_data(flags, call, data[start:end])
-                else:
-                    self._on_other(type, flags, stream & 0x7FFFFFFF, data[start:end])
+                if type == _DATA:
+                    self._on_data(flags, self._open.get(stream), payload)
+                elif type != _HEADERS:
+                    self._on_other(type, flags, stream, payload)
+                elif flags != _END_HEADERS or payload not in self._known_endings:
+                    # The headers that open an answer tell us nothing, but new ones may change the decoder.
+                    self._on_headers(flags, self._open.get(stream), payload)
         except (HPACKError, StructError, IndexError, ValueError):
             raise ProtocolError from None
         self._cut_off = data[at:]
@@ -256,13 +267,17 @@ class Client:
         if call.unreplenished > _OUR_WINDOW // 2:
             self._output.append(_window_update(call.id, call.unreplenished))
             call.unreplenished = 0
-        partial = call.partial
-        partial += _unpadded(payload) if flags & _PADDED else payload
-        while len(partial) >= 5 and len(partial) >= (end := 5 + _MESSAGE.unpack_from(partial)[1]):
-            call.messages.append(bytes(partial[5:end]))
-            del partial[:end]
+        data: bytes | bytearray = _unpadded(payload) if flags & _PADDED else payload
+        if call.partial:
+            call.partial += data
+            data = call.partial
+        while (size := len(data)) >= 5 and size >= (end := 5 + _MESSAGE.unpack_from(data)[1]):
+            call.messages.append(bytes(data[5:end]))
+            data = data[end:]
             if call.arrived:
                 call.arrived()
+        if data is not call.partial:
+            call.partial = bytearray(data) if data else None
         if flags & _END_STREAM:
             self._end(call, UNKNOWN, "it ended without a status")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
 
 from msgspec.structs import replace
@@ -26,7 +26,9 @@ _REMEMBERED_ANSWERS = 50_000
 """This many decoded answers are cached, so that an apply finds those of its plan again."""
 
 
-def complaints_from(diagnostics: Iterable[messages.Diagnostic]) -> list[Complaint]:
+def complaints_from(diagnostics: Collection[messages.Diagnostic]) -> list[Complaint]:
+    if not diagnostics:
+        return []  # Protobuf is slow to start a loop, and nearly every answer has none.
     return [
         Complaint(
             Severity.WARNING if each.severity == messages.Diagnostic.WARNING else Severity.ERROR,
@@ -103,7 +105,7 @@ class ResourceCodec:
 
     def answer(
         self,
-        diagnostics: Iterable[messages.Diagnostic],
+        diagnostics: Collection[messages.Diagnostic],
         value: messages.DynamicValue,
         private: bytes = b"",
         identity: messages.ResourceIdentityData | None = None,

@@ -76,7 +76,8 @@ class Result(Struct, frozen=True):
         state.objects.update(self.objects)
         for address in self.removed:
             state.objects.pop(address, None)
-        state.doubts.update((doubt.token, doubt) for doubt in self.doubts)
+        for doubt in self.doubts:
+            state.doubts[doubt.token] = doubt
         for token in self.settled:
             state.doubts.pop(token, None)
 
@@ -141,10 +142,10 @@ def _record_data(record: Record) -> Data:
 def result_to_data(record: Result) -> Data:
     parts = {
         "resources": record.objects and list(resource_records(record.objects)),
-        "removed": [_place_data(address) for address in record.removed],
-        "doubts": [_doubt_data(doubt) for doubt in record.doubts],
+        "removed": list(map(_place_data, record.removed)),
+        "doubts": list(map(_doubt_data, record.doubts)),
         "settled": record.settled,
-        "before": [{**_place_data(address), "sha256": digest} for address, digest in record.before.items()],
+        "before": list(map(_before_data, record.before.items())),
         "begun": record.begun,
         "done": record.done,
         "actions": (record.done_actions or record.detached_actions)
@@ -159,6 +160,11 @@ def _doubt_data(doubt: Doubt) -> Data:
     del data["candidates"]
     search = data.pop("search")
     return {**data, "search": msgspec.to_builtins(search)} if search else data
+
+
+def _before_data(before: tuple[Address, str]) -> Data:
+    address, digest = before
+    return {**_place_data(address), "sha256": digest}
 
 
 def _place_data(address: Address) -> Data:

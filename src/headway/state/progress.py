@@ -4,7 +4,7 @@ A snapshot keeps it in a top-level field, and each result in the journal names t
 finishes. The field holds for one serial only, so any other writer ends it, even one that keeps the field.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -35,9 +35,14 @@ class Progress(Struct, frozen=True):
     def was_begun(self, position: int) -> bool:
         return bool(self.begun >> position & 1)
 
-    def advanced(self, begun: Iterable[int], done: Iterable[int]) -> "Progress":
-        left = self.left & ~bits_of(done)
-        return replace(self, left=left, begun=(self.begun | bits_of(begun)) & left)
+    def advanced(self, begun: Sequence[int], done: Sequence[int]) -> "Progress":
+        left = self.left
+        under_way = self.begun
+        for position in begun:
+            under_way |= left & 1 << position
+        for position in done:
+            left ^= left & 1 << position
+        return replace(self, left=left, begun=under_way & left if done else under_way)
 
 
 def bits_of(positions: Iterable[int]) -> int:

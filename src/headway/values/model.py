@@ -226,9 +226,9 @@ def _holds(value: Value) -> int:
                     found |= _holds(child)
             value._holds = found
         return found
-    if isinstance(value, Marked):
+    if value.__class__ is Marked:
         return _HOLDS_MARK | _holds(value.value)
-    return _HOLDS_UNKNOWN if isinstance(value, Unknown) else 0
+    return _HOLDS_UNKNOWN if value.__class__ is Unknown else 0
 
 
 def is_known(value: Value) -> bool:

@@ -38,11 +38,12 @@ def _telling_parts(planned: Value) -> dict[str, str]:
     known_as = label(planned)
     parts = dict([known_as] if known_as else ())
     entries = planned.entries
-    parts |= {
-        name: text for name in _NAMES if isinstance(text := entries.get(name), str) and name not in parts
-    }
+    for name in filter(entries.__contains__, _NAMES):
+        if isinstance(text := entries.get(name), str):
+            parts.setdefault(name, text)
     for name, step, shown in (("tags", "Name", "tags.Name"), ("metadata", "name", "metadata.name")):
-        part = entries.get(name)
+        if (part := entries.get(name)) is None:
+            continue
         if isinstance(part, Container) and not isinstance(part, Keyed):
             part = next(iter(part.children()), None)
         if isinstance(part, Keyed) and isinstance(text := part.entries.get(step), str):
@@ -74,7 +75,7 @@ def planned_identity(schema: ResourceSchema | None, planned: Value) -> dict[str,
 
 
 def first_search(configuration: ProviderConfiguration, identity: Data, planned: Value) -> Search:
-    entries = planned.entries if isinstance(planned, Object) else {}
+    entries = planned.entries if isinstance(planned, Object) and has_marks(planned) else {}
     sensitive = tuple(name for name, part in entries.items() if has_marks(part))
     return Search(settings_digest(configuration), identity, sensitive=sensitive)
 

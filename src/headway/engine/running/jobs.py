@@ -185,7 +185,7 @@ class Scheduler:
 
     @property
     def is_ending(self) -> bool:
-        return self.halted or self._draining
+        return self._halted or self._draining or self.stopping.is_set()
 
     async def pause(self, seconds: float) -> bool:
         """Says whether the time has passed. A run that is ending does not wait for it."""

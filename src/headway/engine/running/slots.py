@@ -64,7 +64,7 @@ class Slots:
             self._handing_on = True
             loop = self._queue[0][2].get_loop()
             loop.call_soon(loop.call_soon, self._hand_on)
-        elif not self._handing_on:
+        elif self._queue and not self._handing_on:
             self._hand_on()
 
     def _hand_on(self) -> None:
