@@ -28,7 +28,7 @@ _REMEMBERED_ANSWERS = 50_000
 
 def complaints_from(diagnostics: Collection[messages.Diagnostic]) -> list[Complaint]:
     if not diagnostics:
-        return []  # Protobuf is slow to start a loop, and nearly every answer has none.
+        return []  # Nearly every answer has none, and protobuf ends even an empty loop by raising.
     return [
         Complaint(
             Severity.WARNING if each.severity == messages.Diagnostic.WARNING else Severity.ERROR,
@@ -149,7 +149,8 @@ class ResourceCodec:
             response.planned_identity,
             deferred=deferral_in(response),
         )
-        paths = [path_from_message(path) for path in response.requires_replace]
+        forcing = response.requires_replace
+        paths = list(map(path_from_message, forcing)) if forcing else ()
         return replace(answer, requires_replace=paths, legacy=response.legacy_type_system)
 
     def applied(self, response: messages.ApplyResourceChange.Response) -> Answer:
@@ -243,9 +244,10 @@ def _drop_undeclared(data: Data, type: Type) -> bool:
             del data[name]
             dropped = True
         for name, child in data.items():
-            if child and isinstance(child, dict | list):
+            if child and isinstance(child, (dict, list)):
                 dropped |= _drop_undeclared(child, type.attributes[name])
-    elif isinstance(type, CollectionType) and isinstance(data, dict | list):
+    elif isinstance(type, CollectionType) and isinstance(data, (dict, list)):
         for child in data.values() if isinstance(data, dict) else data:
-            dropped |= _drop_undeclared(child, type.element)
+            if child.__class__ is not str:
+                dropped |= _drop_undeclared(child, type.element)
     return dropped

@@ -49,7 +49,7 @@ class Operations:
 
         `action` and `subject`, the object that the call is about, help to recognise it in the provider's log.
         """
-        call = request.DESCRIPTOR.full_name.split(".")[1]
+        call = response.__qualname__.removesuffix(".Response")
         schemas = await self._link.schemas()
         meta_schema = schemas.provider.meta
         if channel and call in schemas.catalog.extended:

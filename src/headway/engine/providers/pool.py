@@ -6,7 +6,7 @@ A process can be configured only once, so a configuration that has changed gets 
 """
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Protocol
 
 from msgspec import Struct
@@ -30,7 +30,7 @@ class Configuration(Protocol):
 class _Process(Struct):
     provider: Provider
     configuration: Configuration
-    configuring: asyncio.Task[None]
+    configuring: asyncio.Task[Provider]
 
 
 class ProviderPool:
@@ -75,16 +75,15 @@ class ProviderPool:
         self._serving_functions.append(provider := self.any_of(source))
         return await provider.functions()
 
-    async def configured(
+    def configured(
         self, configuration: Configuration, diagnostics: Diagnostics, instance: Address | None = None
-    ) -> Provider:
+    ) -> Awaitable[Provider]:
         """`instance` is what it is wanted for, so that a test's pool can answer with a mock."""
         process = self._configured.get(configuration.address)
         if process is None or process.configuration is not configuration:
             process = self._process_for(configuration, process, diagnostics)
             process.provider.allow_deferral(configuration.allows_deferral)
-        await process.configuring
-        return process.provider
+        return process.configuring
 
     def _process_for(
         self, configuration: Configuration, earlier: _Process | None, diagnostics: Diagnostics
@@ -99,10 +98,11 @@ class ProviderPool:
         if worn and is_known(settings) and same(worn.configuration.settings, settings):
             provider.succeed(worn.provider)
 
-        async def configure() -> None:
+        async def configure() -> Provider:
             if earlier:
                 await self._close(earlier)
             await configuration.configure(provider, diagnostics)
+            return provider
 
         process = _Process(provider, configuration, asyncio.create_task(configure()))
         self._configured[configuration.address] = process
