@@ -25,7 +25,7 @@ VERSIONS = (5, 6)
 
 
 def _put_off_pure_python() -> None:
-    """Protobuf imports its pure Python version even where it uses the one in C. That is 5% of a small plan."""
+    """Protobuf imports its pure Python version even where it uses the one in C: 5% of a small plan."""
     from google.protobuf import internal
 
     name = f"{internal.__name__}.python_message"
