@@ -26,6 +26,18 @@ def test_endless_recursion_is_refused_even_under_try(render):
         render('${try(templatefile("page.tftpl", {}), templatefile("page.tftpl", {}))}')
 
 
+@pytest.mark.parametrize("call", ['templatefile("page.tftpl", {})', 'try(templatefile("page.tftpl", {}))'])
+def test_a_recursion_that_is_too_deep_is_told_once(render, call):
+    with pytest.raises(HeadwayError, match="more than 32 deep") as failure:
+        render(f"${{{call}}}")
+    assert str(failure.value).count("failed") == 1
+
+
+def test_an_error_that_only_quotes_those_words_keeps_its_place(render):
+    with pytest.raises(HeadwayError, match=r"line 1, column \d+ of the template"):
+        render('${tonumber("templates render one another more than 32 deep")}')
+
+
 def test_an_error_names_the_call_and_the_place_in_the_template(render):
     with pytest.raises(HeadwayError, match=r"case\.tf line 1.*line 2, column \d+ .*page\.tftpl"):
         render("fine\n  ${user.name}", "{ user = {} }")

@@ -207,7 +207,8 @@ class Builtin:
             message += (
                 " (an argument is sensitive, so no more is shown)" if secret else f": {failure.particulars}"
             )
-        return CallError(message, at, "" if at is None else self._names[min(at, len(self._names) - 1)])
+        parameter = "" if at is None else self._names[min(at, len(self._names) - 1)]
+        return CallError(message, at, parameter, failure.kind)
 
 
 def _prepare(argument: Value, parameter: Takes, at: int) -> tuple[Value, Marks]:

@@ -27,7 +27,13 @@ A conditional evaluates both its branches, so even a recursion that ends runs in
 then thrown away. One that forks at every level would do so for ever.
 """
 
-_TOO_DEEP = f"templates render one another more than {MAX_TEMPLATE_DEPTH} deep"
+
+class _TooDeep(Diagnostic, frozen=True):
+    """A template on the way out passes this on as it is, or the message would name every one of them."""
+
+
+def _too_deep() -> CallError:
+    return CallError(f"templates render one another more than {MAX_TEMPLATE_DEPTH} deep", kind=_TooDeep)
 
 
 @builtin(STRING, DYNAMIC)
@@ -72,7 +78,7 @@ def _parse(source: Source) -> Expression:
 
 def _render(source: Source, vars: Value, functions: _Inside) -> Value:
     if functions.depth > MAX_TEMPLATE_DEPTH:
-        raise _Endless if next(functions.overruns) > MAX_OVERRUNS else CallError(_TOO_DEEP)
+        raise _Endless if next(functions.overruns) > MAX_OVERRUNS else _too_deep()
     if not isinstance(vars, Keyed):
         raise CallError(f"a map or object is required, not {type_of(vars).name}", 1)
     for name in vars.entries:
@@ -87,7 +93,7 @@ def _render(source: Source, vars: Value, functions: _Inside) -> Value:
     except _Endless:
         if functions.depth > 1:
             raise
-        raise CallError(_TOO_DEEP) from None
+        raise _too_deep() from None
 
 
 def _check_names(template: Expression, vars: Keyed) -> None:
@@ -100,8 +106,8 @@ def _check_names(template: Expression, vars: Keyed) -> None:
 
 def _fault(diagnostic: Diagnostic, source: Source) -> CallError:
     """Turn a template's error into one of the call, which `try` can catch. It keeps the place."""
-    if _TOO_DEEP in diagnostic.detail:
-        return CallError(_TOO_DEEP)
+    if isinstance(diagnostic, _TooDeep):
+        return _too_deep()
     message = diagnostic.summary[:1].lower() + diagnostic.summary[1:]
     if where := diagnostic.range:
         line, column = where.source.position(where.start)

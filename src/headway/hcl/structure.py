@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from msgspec import Struct
 
-from headway.diagnostics import Range
+from headway.diagnostics import Diagnostic, Range
 from headway.values import Step, Value
 
 if TYPE_CHECKING:
@@ -32,11 +32,18 @@ class Traversal(Struct, frozen=True, eq=False):
 class CallError(Exception):
     """A function refuses its arguments. The evaluator adds the function's name and the range."""
 
-    def __init__(self, message: str, argument: int | None = None, parameter: str = "") -> None:
+    def __init__(
+        self,
+        message: str,
+        argument: int | None = None,
+        parameter: str = "",
+        kind: type[Diagnostic] = Diagnostic,
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.argument = argument
         self.parameter = parameter
+        self.kind = kind
 
 
 Function: TypeAlias = Callable[[Sequence[Value]], Value]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from headway.diagnostics import HeadwayError, did_you_mean
+from headway.diagnostics import Diagnostic, did_you_mean
 from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt_each, fail
 from headway.hcl.nodes import Call
 from headway.hcl.structure import CallError, Scope
@@ -75,11 +75,12 @@ def _unknown_function(node: Call, scope: Scope) -> Failure:
 def _refused(node: Call, refusal: CallError) -> Failure:
     message = refusal.message.removesuffix(".")
     if refusal.argument is None or not node.arguments:
-        return fail(f"Error in call to {node.name}", f'Call to "{node.name}" failed: {message}.', node.range)
+        detail = f'Call to "{node.name}" failed: {message}.'
+        return Failure([Problem(f"Error in call to {node.name}", detail, node.range, kind=refusal.kind)])
     which = f'"{refusal.parameter}"' if refusal.parameter else f"argument {refusal.argument + 1}"
     detail = f'Invalid value for {which} of function "{node.name}": {message}.'
     argument = node.arguments[min(refusal.argument, len(node.arguments) - 1)]
-    return fail(f"Invalid argument to {node.name}", detail, argument.range)
+    return Failure([Problem(f"Invalid argument to {node.name}", detail, argument.range, kind=refusal.kind)])
 
 
 def _guard(node: Call, arguments: Sequence[Run]) -> Run:
@@ -108,9 +109,7 @@ def _guard(node: Call, arguments: Sequence[Run]) -> Run:
                 return value if is_known(value) else UNKNOWN
             return is_known(value) or Unknown(BOOL)
         if is_try:
-            raise fail(
-                "Error in call to try", lambda: _nothing_worked(Failure(problems).as_error()), node.range
-            )
+            raise _nothing_worked(node, problems)
         return False
 
     return run
@@ -138,9 +137,15 @@ def conversion(node: Call, value: Sequence[Run]) -> Run:
     return run
 
 
-def _nothing_worked(causes: HeadwayError) -> str:
-    lines = (f"\n- {each.summary}: {each.detail}" for each in causes.diagnostics)
-    return f'Every argument of "try" failed:{"".join(lines)}'
+def _nothing_worked(node: Call, causes: Sequence[Problem]) -> Failure:
+    """The failure of a `try`. It is of the same kind as a cause that has one."""
+
+    def detail() -> str:
+        lines = (f"\n- {each.summary}: {each.detail}" for each in Failure(causes).as_error().diagnostics)
+        return f'Every argument of "try" failed:{"".join(lines)}'
+
+    kind = next((each.kind for each in causes if each.kind is not Diagnostic), Diagnostic)
+    return Failure([Problem("Error in call to try", detail, node.range, kind=kind)])
 
 
 def fixed(value: Value) -> Run:

@@ -27,6 +27,7 @@ class Problem(Struct, frozen=True):
     range: Range | None
     catchable: bool = True
     """True if `try` and `can` catch it."""
+    kind: type[Diagnostic] = Diagnostic
 
 
 Problems: TypeAlias = Sequence[Problem]
@@ -49,7 +50,7 @@ class Failure(Exception):
         for each in self.problems:
             if (key := (each.summary, each.range)) not in first:
                 detail = each.detail if isinstance(each.detail, str) else each.detail()
-                first[key] = Diagnostic(Severity.ERROR, each.summary, detail, each.range)
+                first[key] = each.kind(Severity.ERROR, each.summary, detail, each.range)
         return HeadwayError(first.values())
 
 
