@@ -6,7 +6,7 @@ A history is four versions of six blocks (counts, modules, references, depends_o
 create_before_destroy come and go) and a destroy. At each step the actions, their reasons and the
 dependencies in state must be Terraform's and OpenTofu's. Where their apply graphs put one
 operation before another, headway must finish the first before it starts the second, as read from its plain
-output. Every step must succeed, also where the peers stop with "Cycle" (about one history in six).
+output. Every step must succeed, also where the other tools stop with "Cycle" (about one history in six).
 """
 
 import argparse
@@ -83,7 +83,7 @@ def judge(lab: Lab, seed: int) -> tuple[list[str], int]:
     """The faults of the first bad step, and how many ordered pairs were checked."""
     ours = play(headway, seed, lab.environment, graphs=False)
     pairs = 0
-    theirs = [play(program(peer), seed, lab.environment, graphs=True) for peer in (lab.tofu, lab.terraform)]
+    theirs = [play(program(tool), seed, lab.environment, graphs=True) for tool in (lab.tofu, lab.terraform)]
     for step, ((got, _, output), a, b) in enumerate(zip(ours, *theirs, strict=False)):
         want = agreed(a[0], b[0])
         idle = {f"write {address}" for address, change in a[0]["changes"].items() if change[0] == "no-op"}

@@ -19,14 +19,14 @@ from tests.support.scenarios import FOLDER, lab_with_moto, play, program, read_s
 
 
 def record_scenario(name: str, steps: list, lab: Lab, moto: str) -> list:
-    """A scenario for one peer alone is played by it twice, which shows what varies."""
-    peers = {"tofu": lab.tofu, "terraform": lab.terraform}
-    alone = peers.get(name.partition("_")[0])
+    """A scenario for one tool alone is played by it twice, which shows what varies."""
+    tools = {"tofu": lab.tofu, "terraform": lab.terraform}
+    alone = tools.get(name.partition("_")[0])
     seen = []
-    for peer in [alone, alone] if alone else peers.values():
+    for tool in [alone, alone] if alone else tools.values():
         moto_server.reset(moto)
         with tempfile.TemporaryDirectory() as scratch:
-            seen.append(list(play(steps, Path(scratch), lab.environment, program(peer))))
+            seen.append(list(play(steps, Path(scratch), lab.environment, program(tool))))
         time.sleep(1)  # Two times that fall into one second would pass for a constant.
     return agreed(*seen)
 
@@ -44,7 +44,7 @@ def record_file(path: Path, only: str, lab: Lab, moto: str) -> None:
 def record_expressions(lab: Lab) -> None:
     """One on which Terraform and OpenTofu differ is left out."""
     a, b = (
-        evaluate(program(peer), read_expressions(), lab.environment) for peer in (lab.tofu, lab.terraform)
+        evaluate(program(tool), read_expressions(), lab.environment) for tool in (lab.tofu, lab.terraform)
     )
     write_answers(QUESTIONS, {each: a[each] for each in a if a[each] == b[each]})
 

@@ -85,7 +85,7 @@ def test_a_missing_interpreter_is_named(project, launcher):
     assert "python-absent" in project.run("validate", exit=1)
 
 
-def test_headway_and_a_peer_attach_to_a_served_provider(project, lab):
+def test_headway_and_another_tool_attach_to_a_served_provider(project, lab):
     note = 'resource "my-notes_note" "a" {\n  name = "a"\n  text = "%s"\n}\n'
     with project.start("provider serve") as server:
         try:

@@ -22,7 +22,7 @@ from headway.state.journal import Result
 from headway.state.model import Doubt, State, StoredObject
 from headway.state.reading import read_state
 from headway.state.writing import write_state
-from tests.support.peers import run_peer
+from tests.support.other_tools import run_other_tool
 
 BUILTIN = parse_provider('provider["terraform.io/builtin/terraform"]')
 LOCKERS = pytest.mark.parametrize("locker", [BEST_LOCKER, lock_process], ids=["best", "portable"])
@@ -75,9 +75,9 @@ def test_a_state_that_is_changed_in_place_is_written_again(path):
     assert len(store.read().objects) == len(store_at(path).read().objects) == 1
 
 
-def test_a_peers_unchanged_state_is_not_rewritten(lab, path):
+def test_another_tools_unchanged_state_is_not_rewritten(lab, path):
     (path.parent / "main.tf").write_text('resource "terraform_data" "a" { input = "<" }')
-    run_peer(lab.tofu, "apply -auto-approve", path.parent, lab.environment)
+    run_other_tool(lab.tofu, "apply -auto-approve", path.parent, lab.environment)
     theirs = path.read_bytes()
     store = store_at(path)
     with store.lock("apply"):
@@ -113,16 +113,16 @@ def test_an_unreadable_state_is_never_written_over(path):
 
 
 @LOCKERS
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_a_peer_cannot_run_while_we_do(lab, path, locker, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_another_tool_cannot_run_while_we_do(lab, path, locker, tool):
     (path.parent / "main.tf").write_text('resource "terraform_data" "a" { count = 1 }')
     store = store_at(path, locker=locker)
     with store.lock("apply"):
         store.write(state_with(1))
         store.read()
-        refusal = run_peer(getattr(lab, peer), "plan", path.parent, lab.environment, code=1)
+        refusal = run_other_tool(getattr(lab, tool), "plan", path.parent, lab.environment, code=1)
     assert "Error acquiring the state lock" in refusal and "headway" in refusal
-    assert "No changes." in run_peer(getattr(lab, peer), "plan", path.parent, lab.environment)
+    assert "No changes." in run_other_tool(getattr(lab, tool), "plan", path.parent, lab.environment)
 
 
 @contextmanager
@@ -225,11 +225,11 @@ def test_a_crash_at_any_step_leaves_the_old_state_or_the_new(tmp_path, monkeypat
     assert list(dict.fromkeys(outcomes)) == [(b"{", sizes[0]), (b"!", sizes[1]), (b"{", sizes[1])]
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_a_half_written_file_is_refused_by_the_peers(lab, path, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_a_half_written_file_is_refused_by_the_other_tools(lab, path, tool):
     (path.parent / "main.tf").write_text('resource "terraform_data" "a" {}')
     path.write_bytes(b"!")
-    assert "Plan:" not in run_peer(getattr(lab, peer), "plan", path.parent, lab.environment, code=1)
+    assert "Plan:" not in run_other_tool(getattr(lab, tool), "plan", path.parent, lab.environment, code=1)
 
 
 def test_a_half_written_file_without_its_next_is_refused(path):
@@ -267,7 +267,7 @@ def test_a_reader_without_the_lock_sees_only_whole_states(path):
 
 
 @pytest.mark.parametrize("written", [0, 50])
-def test_a_reader_without_the_lock_waits_for_a_peer_to_fill_the_file(path, written, monkeypatch):
+def test_a_reader_without_the_lock_waits_for_another_tool_to_fill_the_file(path, written, monkeypatch):
     data = write_state(state_with(1))
     path.with_name(".terraform.tfstate.lock.info").write_text("{}")
     path.write_bytes(data[:written])

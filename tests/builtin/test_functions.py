@@ -26,7 +26,7 @@ def call(name, argument):
     return FUNCTIONS[name].call([argument])
 
 
-def test_the_text_is_the_peers_to_the_letter(lab, tmp_path):
+def test_the_text_is_the_other_tools_to_the_letter(lab, tmp_path):
     calls = [
         f"provider::terraform::encode_expr({v}), "
         f"provider::terraform::encode_tfvars({{a = 1, bb = {v}, ccc = 2}})"
@@ -39,8 +39,8 @@ def test_the_text_is_the_peers_to_the_letter(lab, tmp_path):
     ours = []
     for value in map(evaluate, VALUES):
         ours += call("encode_expr", value), call("encode_tfvars", Object({"a": 1, "bb": value, "ccc": 2}))
-    for peer in lab.tofu, lab.terraform:
-        subprocess.run([peer, "apply", "-auto-approve"], cwd=tmp_path, env=lab.environment, check=True)
+    for tool in lab.tofu, lab.terraform:
+        subprocess.run([tool, "apply", "-auto-approve"], cwd=tmp_path, env=lab.environment, check=True)
         assert json.loads((tmp_path / "terraform.tfstate").read_text())["outputs"]["texts"]["value"] == ours
 
 

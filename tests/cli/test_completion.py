@@ -43,5 +43,5 @@ def test_completion_is_installed_once_and_removed_without_a_trace(work):
     assert work.lines(".bashrc") == ["alias l=ls"]
 
 
-def test_a_command_that_only_the_peers_have_is_refused_by_name(work):
+def test_a_command_that_only_the_other_tools_have_is_refused_by_name(work):
     assert 'does not support the command "stacks"' in work.run("stacks", exit=1)

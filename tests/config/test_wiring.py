@@ -10,7 +10,7 @@ import pytest
 
 from headway.addresses import ProviderAddress, ProviderSource, parse_provider, path_prefix
 from headway.config.model import LocalProvider
-from tests.support.peers import run_peer
+from tests.support.other_tools import run_other_tool
 from tests.support.trees import write_tree
 
 CASES = tomllib.loads(Path(__file__).with_name("wiring.toml").read_text(encoding="utf-8"))
@@ -27,14 +27,16 @@ def test_a_resource_gets_its_provider_configuration(load, name):
     assert [short(address) for address in node.providers.values()] == [case["uses"]]
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_the_peers_agree_when_all_cases_are_modules_of_one_root(load, lab, tmp_path, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_the_other_tools_agree_when_all_cases_are_modules_of_one_root(load, lab, tmp_path, tool):
     for name, case in CASES.items():
         write_tree(tmp_path / name, case["files"])
     config = load("".join(f'module "{name}" {{ source = "./{name}" }}\n' for name in CASES))
-    run_peer(getattr(lab, peer), "init", tmp_path, lab.environment)
+    run_other_tool(getattr(lab, tool), "init", tmp_path, lab.environment)
     # The graph has what an apply would store, and starts the provider once instead of for each block.
-    graph = run_peer(getattr(lab, peer), "graph -type=plan", tmp_path, lab.environment).replace('\\"', '"')
+    graph = run_other_tool(getattr(lab, tool), "graph -type=plan", tmp_path, lab.environment).replace(
+        '\\"', '"'
+    )
     edges = re.findall(r'(?m)root\] (\S+\.)tls_\w+\.\w+ \(expand\)" -> "\[root\] (\S*provider\[\S+)"$', graph)
     theirs = {module: parse_provider(provider) for module, provider in edges}
     ours = {

@@ -14,7 +14,7 @@ CASES = sorted((Path(__file__).parent / "cases").glob("*.txt"))
 
 
 @pytest.mark.parametrize("cases", CASES, ids=lambda path: path.stem)
-def test_functions_answer_as_the_peers_do(cases, tmp_path):
+def test_functions_answer_as_the_other_tools_do(cases, tmp_path):
     write_files(tmp_path)
     functions = Functions(tmp_path, plan_timestamp=None, applying=False)
     expected = dict(line.split("  =>  ") for line in cases.read_bytes().decode().split("\n") if line)

@@ -34,7 +34,7 @@ def answer(case: str) -> str:
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("answers").iterdir()), ids=lambda p: p.stem)
-def test_we_answer_as_the_peers_do(path):
+def test_we_answer_as_the_other_tools_do(path):
     lines = path.read_text("utf-8").splitlines()
     expected = dict(line.split("  ⇒  ") for line in lines if line and not line.startswith("#"))
     assert expected

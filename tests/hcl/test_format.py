@@ -68,7 +68,7 @@ def test_tofu_writes_the_same_bytes(lab, tmp_path):
         ('b /* 1 */ "x" /* 2 */ {}', 'b "x" /* 2 */ {}'),
     ],
 )
-def test_dated_spellings_change_as_with_the_peers(before, after):
+def test_dated_spellings_change_as_with_the_other_tools(before, after):
     assert formatted(before) == after
 
 
@@ -80,5 +80,5 @@ def test_dated_spellings_change_as_with_the_peers(before, after):
         ('a = "${ # why\nx}"', 'a = "${ # why\nx}"'),
     ],
 )
-def test_where_the_peers_would_damage_a_file_it_stays_whole(before, after):
+def test_where_the_other_tools_would_damage_a_file_it_stays_whole(before, after):
     assert formatted(before) == after

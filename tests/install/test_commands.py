@@ -17,7 +17,7 @@ BOTH = f"-platform={PLATFORM} -platform={OTHER_PLATFORM}"
 
 
 @pytest.fixture(params=["tofu", "terraform"])
-def peer(request, lab):
+def tool(request, lab):
     return getattr(lab, request.param)
 
 
@@ -41,28 +41,30 @@ def take_lock_file(user):
     return text[text.index('provider "') :]
 
 
-def test_a_peer_accepts_our_lock_file_and_writes_the_same(user, peer):
+def test_another_tool_accepts_our_lock_file_and_writes_the_same(user, tool):
     assert "Downloading 127.0.0.1" in user.run("init")
     assert "1 added" in user.apply()
-    assert "No changes." in user.run("plan", cli=peer)
+    assert "No changes." in user.run("plan", cli=tool)
     shutil.rmtree(user.path / ".terraform")
-    assert "Warning" not in user.run("init -lockfile=readonly", cli=peer)
+    assert "Warning" not in user.run("init -lockfile=readonly", cli=tool)
     assert "No changes." in user.run("plan")
     ours = take_lock_file(user)
-    user.run("init", cli=peer)
+    user.run("init", cli=tool)
     assert take_lock_file(user) == ours
 
 
-def test_providers_lock_writes_what_a_peer_writes_and_installs_nothing(user, peer):
+def test_providers_lock_writes_what_another_tool_writes_and_installs_nothing(user, tool):
     assert "has been updated" in user.run(f"providers lock {BOTH}")
     assert not (user.path / ".terraform").exists()
     assert "needed no change" in user.run("providers lock")
     ours = take_lock_file(user)
-    user.run(f"providers lock {BOTH}", cli=peer)
+    user.run(f"providers lock {BOTH}", cli=tool)
     assert take_lock_file(user) == ours and ours.count("h1:") == 2
 
 
-def test_our_mirror_is_a_peers_mirror_and_the_peer_installs_from_it(user, home, registry, elsewhere, peer):
+def test_our_mirror_is_another_tools_mirror_and_that_tool_installs_from_it(
+    user, home, registry, elsewhere, tool
+):
     def contents(folder):
         files = (each for each in folder.rglob("*") if each.is_file())
         return {
@@ -78,7 +80,7 @@ def test_our_mirror_is_a_peers_mirror_and_the_peer_installs_from_it(user, home, 
     user.write((user.path / "main.tf").read_text().replace(registry.host, "example.invalid"), init=False)
     for platform in (PLATFORM, OTHER_PLATFORM):
         user.run(f"providers mirror -platform={platform} ../ours")
-    user.run(f"providers mirror {BOTH} ../theirs", cli=peer)
+    user.run(f"providers mirror {BOTH} ../theirs", cli=tool)
     assert contents(home.parent / "ours") == contents(home.parent / "theirs")
 
     elsewhere.serve_folder(home.parent / "ours", "/")
@@ -88,15 +90,15 @@ def test_our_mirror_is_a_peers_mirror_and_the_peer_installs_from_it(user, home, 
     (home / ".terraformrc").write_text(
         f'provider_installation {{ network_mirror {{ url = "{elsewhere.url}/" }} }}'
     )
-    user.run("init", cli=peer)
+    user.run("init", cli=tool)
     assert take_lock_file(user) == from_folder
 
 
-def test_we_and_a_peer_share_a_plugin_cache(user, home, registry, peer):
+def test_we_and_another_tool_share_a_plugin_cache(user, home, registry, tool):
     user.environment["TF_PLUGIN_CACHE_DIR"] = str(home / "plugins")
     user.run("init")
     shutil.rmtree(user.path / ".terraform")
-    user.run("init", cli=peer)
+    user.run("init", cli=tool)
     assert registry.count(".zip") == 1
 
 

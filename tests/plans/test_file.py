@@ -147,7 +147,7 @@ def test_a_file_cut_or_altered_anywhere_is_refused(path):
                 load_plan(path)
 
 
-def test_a_peers_plan_is_called_what_it_is(path):
+def test_another_tools_plan_is_called_what_it_is(path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("tfplan", "")
     assert is_plan_file(path)

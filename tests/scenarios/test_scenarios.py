@@ -31,7 +31,7 @@ def hold(scenario, root, environment, *clis):
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_scenario_goes_as_with_the_peers(scenario, tmp_path, lab, request):
+def test_a_scenario_goes_as_with_the_other_tools(scenario, tmp_path, lab, request):
     environment = request.getfixturevalue("moto") if "aws_" in scenario else lab.environment
     hold(scenario, tmp_path, environment, headway)
 
@@ -40,12 +40,12 @@ def test_headway_and_tofu_take_turns_on_one_state(tmp_path, lab):
     hold("lifecycle/deposed_object_survives_a_failure", tmp_path, lab.environment, headway, program(lab.tofu))
 
 
-def test_expressions_have_the_peers_values(lab):
+def test_expressions_have_the_other_tools_values(lab):
     want = {each: answer for each, answer in read_answers(QUESTIONS).items() if answer != ERROR}
     assert list(differences(want, evaluate(headway, list(want), lab.environment))) == []
 
 
-def test_expressions_that_the_peers_refuse_are_refused(lab):
+def test_expressions_that_the_other_tools_refuse_are_refused(lab):
     refused = [each for each, answer in read_answers(QUESTIONS).items() if answer == ERROR]
     assert refused
     assert [each for each in refused if evaluate(headway, [each], lab.environment)[each] != ERROR] == []

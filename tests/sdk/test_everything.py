@@ -1,4 +1,4 @@
-"""Each kind of thing that a provider can offer, under the real peers."""
+"""Each kind of thing that a provider can offer, under Terraform and OpenTofu."""
 
 import json
 import time
@@ -63,9 +63,9 @@ def served(work):
         yield
 
 
-@pytest.mark.parametrize(("peer", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
-def test_a_provider_with_everything(work, lab, served, peer, host):
-    cli = getattr(lab, peer)
+@pytest.mark.parametrize(("tool", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
+def test_a_provider_with_everything(work, lab, served, tool, host):
+    cli = getattr(lab, tool)
     old = {"title": "old", "shelf": "top"}
     resources = [
         stored("all_box", "old", f"registry.{host}/example/all", attributes=old | {"gone": 1}, identity=old),
@@ -78,7 +78,7 @@ def test_a_provider_with_everything(work, lab, served, peer, host):
     ]
     state = {"version": 4, "serial": 1, "lineage": "l", "resources": resources}
     # This release of OpenTofu cannot import by identity.
-    files = {"main.tf": CONFIG + IMPORT * (peer == "terraform"), "terraform.tfstate": json.dumps(state)}
+    files = {"main.tf": CONFIG + IMPORT * (tool == "terraform"), "terraform.tfstate": json.dumps(state)}
     work.write(files, init=False)
 
     said = work.apply(cli=cli)
@@ -93,7 +93,7 @@ def test_a_provider_with_everything(work, lab, served, peer, host):
     assert json.loads(text)["outputs"]["seen"]["value"] == [["south", "south"], "GO!?"]
     boxes = {address: box for address, box in work.state().items() if address.startswith("all_box")}
     assert {box["attributes"]["region"] for box in boxes.values()} == {"south"}
-    if peer == "terraform":
+    if tool == "terraform":
         assert boxes["all_box.old"]["identity"] == {"name": "old", "shelf": "top"}
         assert boxes["all_box.found"]["identity"] == {"name": "found", "shelf": "top"}
     work.run("plan -detailed-exitcode", cli=cli)

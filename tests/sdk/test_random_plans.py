@@ -49,10 +49,10 @@ def test_plans_keep_the_rules_and_settle(batch):
         assert driver.apply(None) is None
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_the_peers_accept_such_plans(work, lab, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_the_other_tools_accept_such_plans(work, lab, tool):
     seeds = range(SEEDS // 8)
-    cli = getattr(lab, peer)
+    cli = getattr(lab, tool)
     histories = {seed: history(seed, 2) for seed in seeds}
     resources = {f"chance_{seed}": random_resource(seed)[1] for seed in seeds}
     with hosted(work, "chance", sdk.Provider(NoSettings, lambda _: None, resources=resources)):

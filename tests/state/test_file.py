@@ -13,7 +13,7 @@ from headway.state.model import Identity, State, StoredObject, StoredOutput
 from headway.state.reading import read_state
 from headway.state.writing import write_state
 from headway.values import Index
-from tests.support.peers import run_peer
+from tests.support.other_tools import run_other_tool
 
 SECRET = "hunter2"
 NULL = 'provider["registry.terraform.io/hashicorp/null"]'
@@ -60,13 +60,13 @@ def only_object(data: bytes) -> StoredObject:
     return stored
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_a_peers_state_is_written_back_as_it_was(lab, tmp_path, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_another_tools_state_is_written_back_as_it_was(lab, tmp_path, tool):
     (tmp_path / "child").mkdir()
     (tmp_path / "child/main.tf").write_text('resource "terraform_data" "inner" {}')
     (tmp_path / "main.tf").write_text(CONFIGURATION)
     for command in ("init", "apply -auto-approve"):
-        run_peer(getattr(lab, peer), command, tmp_path, lab.environment)
+        run_other_tool(getattr(lab, tool), command, tmp_path, lab.environment)
     theirs = (tmp_path / "terraform.tfstate").read_bytes()
     state = read_state(theirs, "state")
     stored = state.objects[parse_address('terraform_data.keyed["a<"]')]
@@ -76,7 +76,7 @@ def test_a_peers_state_is_written_back_as_it_was(lab, tmp_path, peer):
 
     state.objects = dict(reversed(state.objects.items()))
     ours = write_state(state)
-    if peer == "terraform":
+    if tool == "terraform":
         theirs = re.sub(rb',\n *"identity_schema_version": 0', b"", theirs)
         assert ours == theirs.replace(b'"1.15.5"', b'"1.12.0"')
     else:
@@ -85,8 +85,8 @@ def test_a_peers_state_is_written_back_as_it_was(lab, tmp_path, peer):
         assert json.loads(ours, object_pairs_hook=list) == json.loads(theirs, object_pairs_hook=list)
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_a_peer_understands_our_tainted_and_deposed_objects(lab, tmp_path, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_another_tool_understands_our_tainted_and_deposed_objects(lab, tmp_path, tool):
     stored = StoredObject(
         parse_provider('provider["terraform.io/builtin/terraform"]'),
         b'{"id": "1", "input": null, "output": null, "triggers_replace": null}',
@@ -97,7 +97,7 @@ def test_a_peer_understands_our_tainted_and_deposed_objects(lab, tmp_path, peer)
     objects = {replace(address, deposed="00000001"): stored, address: replace(stored, tainted=True)}
     (tmp_path / "terraform.tfstate").write_bytes(write_state(State("l", 1, objects)))
     (tmp_path / "main.tf").write_text('resource "terraform_data" "a" {}')
-    plan = run_peer(getattr(lab, peer), "plan", tmp_path, lab.environment)
+    plan = run_other_tool(getattr(lab, tool), "plan", tmp_path, lab.environment)
     assert "is tainted" in plan and "deposed object 00000001" in plan
 
 

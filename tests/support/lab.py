@@ -1,4 +1,4 @@
-"""Both peer CLIs and real provider binaries, fetched once from conda-forge into the user's cache."""
+"""Terraform, OpenTofu and real provider binaries, fetched once from conda-forge into the user's cache."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from msgspec import Struct
 from headway.addresses import PUBLIC_REGISTRIES
 from tests.support import conda
 
-PEERS = {"opentofu": "1.11.5", "terraform": "1.15.5"}
+OTHER_TOOLS = {"opentofu": "1.11.5", "terraform": "1.15.5"}
 PROVIDERS = {
     "archive": "2.8.0",
     "aws": "6.46.0",
@@ -43,7 +43,7 @@ class Lab(Struct, frozen=True):
 
 def open_lab(scratch: Path, aws_endpoint: str) -> Lab:
     """The lab, with its CLI configuration and headway's caches kept in `scratch`."""
-    packages = PEERS | {f"terraform-provider-{name}": version for name, version in PROVIDERS.items()}
+    packages = OTHER_TOOLS | {f"terraform-provider-{name}": version for name, version in PROVIDERS.items()}
     specs = (f"{name}=={version}" for name, version in packages.items())
     home = conda.installed(*specs, finish=_lay_out_mirror).parent
     settings = scratch / "tfrc"

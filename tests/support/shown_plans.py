@@ -1,5 +1,5 @@
 """A `Plan` rebuilt from what Terraform's or OpenTofu's `show -json` prints, so that our views can be held to
-the peer's.
+that tool's.
 """
 
 from collections.abc import Iterator

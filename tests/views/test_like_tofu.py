@@ -23,7 +23,7 @@ from headway.views.states.stored import Schemas
 from headway.views.states.text import render_state
 from headway.views.style import Style
 from tests.support.lab import Lab
-from tests.support.peers import run_peer
+from tests.support.other_tools import run_other_tool
 from tests.support.shown_plans import plan_from, schemas_from
 
 STYLE = Style(color=False, product="OpenTofu")
@@ -130,7 +130,7 @@ class Shown(Struct):
 @pytest.fixture(scope="module")
 def shown(lab: Lab, tmp_path_factory: pytest.TempPathFactory) -> Shown:
     root = tmp_path_factory.mktemp("views")
-    tofu = partial(run_peer, lab.tofu, directory=root, environment=lab.environment)
+    tofu = partial(run_other_tool, lab.tofu, directory=root, environment=lab.environment)
     (root / "inner").mkdir()
     (root / "inner/main.tf").write_text('resource "terraform_data" "x" {}')
     (root / "main.tf").write_text(configuration(0))

@@ -42,7 +42,7 @@ def test_a_table_that_may_not_be_created_is_not_taken_for_an_empty_state(place):
         place.store(skip_table_creation=True).read()
 
 
-def test_a_role_with_only_the_peers_table_can_work_beside_one_with_a_journal(place):
+def test_a_role_with_only_the_other_tools_table_can_work_beside_one_with_a_journal(place):
     place.store(workspace="blue").write(state_with("a"), continuing=True)
     place.confine()
     with (store := place.store()).lock("apply"):

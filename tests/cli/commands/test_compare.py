@@ -20,9 +20,9 @@ def tree(path):
     }
 
 
-def set_up(work, peer, text):
+def set_up(work, tool, text):
     work.write(text, init=False)
-    work.run("init", cli=peer)
+    work.run("init", cli=tool)
 
 
 def test_terraform_s_directory_is_left_untouched_by_compare_and_usable_after_apply(
@@ -52,7 +52,7 @@ def test_terraform_s_directory_is_left_untouched_by_compare_and_usable_after_app
     work.run("plan -detailed-exitcode -var size=2", cli=lab.terraform)
 
 
-def test_an_encrypted_state_is_compared_while_a_peer_holds_its_lock(work, lab):
+def test_an_encrypted_state_is_compared_while_another_tool_holds_its_lock(work, lab):
     encryption = """
         terraform {
           encryption {
@@ -75,7 +75,7 @@ def test_an_encrypted_state_is_compared_while_a_peer_holds_its_lock(work, lab):
 
 
 def test_a_difference_is_shown_by_address_and_path_and_a_secret_is_not(work, lab):
-    """The peer runs behind a script that changes its variables, so that the plans do differ."""
+    """tofu runs behind a script that changes its variables, so that the plans do differ."""
     files = {
         "main.tf": """
             variable "name" { default = "web" }
@@ -85,18 +85,18 @@ def test_a_difference_is_shown_by_address_and_path_and_a_secret_is_not(work, lab
             }
             resource "terraform_data" "a" { input = { tags = [var.name], password = var.password } }
         """,
-        "peer": f'#!/bin/sh\nTF_VAR_name=db TF_VAR_password=swordfish exec {lab.tofu} "$@"\n',
+        "tool": f'#!/bin/sh\nTF_VAR_name=db TF_VAR_password=swordfish exec {lab.tofu} "$@"\n',
     }
     work.write(files, init=False)
-    (work.path / "peer").chmod(0o755)
-    said = work.run("compare -with=./peer", exit=2)
-    assert "terraform_data.a\n  after.input.password\n    peer:    (sensitive value)\n" in said
-    assert '  after.input.tags[0]\n    peer:    "db"\n    headway: "web"\n' in said
-    assert "different: 2 differences" in said and "peer took" in said
+    (work.path / "tool").chmod(0o755)
+    said = work.run("compare -with=./tool", exit=2)
+    assert "terraform_data.a\n  after.input.password\n    tool:    (sensitive value)\n" in said
+    assert '  after.input.tags[0]\n    tool:    "db"\n    headway: "web"\n' in said
+    assert "different: 2 differences" in said and "tool took" in said
     assert "hunter2" not in said and "swordfish" not in said
 
 
-def test_a_peer_s_error_is_named_but_not_quoted(work, lab):
+def test_another_tools_error_is_named_but_not_quoted(work, lab):
     work.write('locals { n = tonumber("hunter2") }', init=False)
     said = work.run(f"compare -with={lab.tofu}", exit=1)
     assert "Invalid function argument (main.tf line 1)" in said and "hunter2" not in said

@@ -363,11 +363,13 @@ def test_the_forms_of_an_address_at_aws(url, region):
 
 
 @pytest.fixture(params=["tofu", "terraform"])
-def peer(request, lab):
+def tool(request, lab):
     return getattr(lab, request.param)
 
 
-def test_we_and_a_peer_install_alike_and_use_each_others_modules(user, home, registry, repository, peer):
+def test_we_and_another_tool_install_alike_and_use_each_others_modules(
+    user, home, registry, repository, tool
+):
     registry.publish_module("net", "1.0.0", {f"x/{name}": text for name, text in PACKAGE.items()}, inside="x")
     registry.pages["/a.zip"] = Answer(zipped(PACKAGE))
     sources = [
@@ -380,12 +382,12 @@ def test_we_and_a_peer_install_alike_and_use_each_others_modules(user, home, reg
     ]
     names = get(user, *sources)
     ours = records(user)
-    assert f"{len(sources)} to add" in user.run("plan", cli=peer)
-    user.run("get -update", cli=peer)
+    assert f"{len(sources)} to add" in user.run("plan", cli=tool)
+    user.run("get -update", cli=tool)
     assert records(user) == ours and loaded(user) == names
 
 
-def test_we_select_the_versions_that_a_peer_selects(user, registry, peer):
+def test_we_select_the_versions_that_another_tool_selects(user, registry, tool):
     versions = ["3.9.0", "4.0.0", "4.2.0", "4.3.0-rc1", "5.1.0", "5.2.0+b7", "6.0.0-rc1"]
     for version in versions:
         registry.publish_module("net", version, PACKAGE)
@@ -404,11 +406,11 @@ def test_we_select_the_versions_that_a_peer_selects(user, registry, peer):
     ]
     get(user, *((f"{registry.host}/acme/net/aws", each) for each in constraints))
     ours = records(user)
-    user.run("get -update", cli=peer)
+    user.run("get -update", cli=tool)
     assert records(user) == ours and ours[1]["Version"] == "5.2.0+b7"
 
 
-def test_a_codecommit_source_goes_to_gits_helper(user, home, repository, peer):
+def test_a_codecommit_source_goes_to_gits_helper(user, home, repository, tool):
     (helper := home / "git-remote-codecommit").write_text(
         f'#!/bin/sh\necho "$2" >> {home}/asked\nexec git remote-ext "$1" "git %s {repository.path}"\n'
     )
@@ -420,22 +422,22 @@ def test_a_codecommit_source_goes_to_gits_helper(user, home, repository, peer):
     ]
     ours = records(user)
     assert (home / "asked").read_text().split() == ["eu-west-1://me@net", "codecommit://net"]
-    user.run("get -update", cli=peer)
+    user.run("get -update", cli=tool)
     assert records(user) == ours
 
 
-def test_a_module_with_no_host_keeps_the_registry_that_a_peer_gave_it(user, home, registry, peer):
+def test_a_module_with_no_host_keeps_the_registry_that_another_tool_gave_it(user, home, registry, tool):
     services = f'services = {{ "modules.v1" = "{registry.url}/m/" }}'
     hosts = ("registry.opentofu.org", "registry.terraform.io")
     (home / ".terraformrc").write_text("".join(f'host "{host}" {{ {services} }}\n' for host in hosts))
     registry.publish_module("net", "1.0.0", PACKAGE)
     user.write(calls("acme/net/aws"), init=False)
-    user.run("get", cli=peer)
+    user.run("get", cli=tool)
     assert get(user, "acme/net/aws", "acme/net/aws//b") == ["top", "b"]
-    assert "2 to add" in user.run("plan", cli=peer)
+    assert "2 to add" in user.run("plan", cli=tool)
 
 
-def test_a_peer_agrees_with_our_normal_form_of_addresses_that_are_never_fetched_here(user, peer):
+def test_another_tool_agrees_with_our_normal_form_of_addresses_that_are_never_fetched_here(user, tool):
     sources = [
         "s3.amazonaws.com/bucket/net.zip",
         "s3-eu-west-1.amazonaws.com/bucket/x/net.zip?version=1",
@@ -458,4 +460,4 @@ def test_a_peer_agrees_with_our_normal_form_of_addresses_that_are_never_fetched_
         },
         init=False,
     )
-    assert "8 to add" in user.run("plan", cli=peer) and loaded(user) == ["x"] * 8
+    assert "8 to add" in user.run("plan", cli=tool) and loaded(user) == ["x"] * 8

@@ -104,7 +104,7 @@ def test_a_provider_in_a_standard_folder_is_not_looked_for_in_its_registry(user,
     assert init().providers[0].version == "1.0.0" and not registry.requests
 
 
-def test_excluding_one_peers_registry_excludes_the_others(home, registry, init):
+def test_excluding_one_tools_registry_excludes_the_others(home, registry, init):
     source = as_default_registry(home, registry)
     with (home / ".tofurc").open("a") as file:
         file.write('provider_installation { direct { exclude = ["registry.terraform.io/acme/*"] } }')

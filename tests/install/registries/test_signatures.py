@@ -16,7 +16,7 @@ def signed(name):
 
 
 @pytest.mark.parametrize("name", ["subkey", "sha1", "expired"])
-def test_a_key_that_the_peers_accept_vouches_for_its_own_document_only(name):
+def test_a_key_that_the_other_tools_accept_vouches_for_its_own_document_only(name):
     signature, key = signed(name)
     assert signer_of(DOCUMENT, signature, ["not a key", key]).expired == (name == "expired")
     assert signer_of(b"hullo\n", signature, [key]) is None

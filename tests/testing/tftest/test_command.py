@@ -74,7 +74,7 @@ run "a" {
         assert words in output
 
 
-def test_init_installs_what_a_run_needs_so_that_a_peer_can_use_it_too(work, lab):
+def test_init_installs_what_a_run_needs_so_that_another_tool_can_use_it_too(work, lab):
     remote = work.path / "remote"
     tests = f'run "a" {{\n  module {{ source = "{remote}" }}\n}}\n'
     inner = 'module "inner" { source = "./inner" }'

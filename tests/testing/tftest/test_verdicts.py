@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 CASES = {path.stem: path.read_text() for path in Path(__file__).with_name("cases").glob("*.txt")}
-PEERS = [
+BY_OTHER_TOOLS = [
     ("conditions", "tofu"),
     ("mocks", "tofu"),
     ("variables", "terraform"),
@@ -15,8 +15,8 @@ PEERS = [
 ]
 
 
-@pytest.mark.parametrize(("name", "tool"), [*((name, "headway") for name in sorted(CASES)), *PEERS])
-def test_each_run_gets_the_verdict_that_the_peers_give(work, lab, name, tool):
+@pytest.mark.parametrize(("name", "tool"), [*((name, "headway") for name in sorted(CASES)), *BY_OTHER_TOOLS])
+def test_each_run_gets_the_verdict_that_the_other_tools_give(work, lab, name, tool):
     parts = re.split(r"^--- (.*)\n", CASES[name], flags=re.M)
     cli = getattr(lab, tool, None)
     work.write(dict(zip(parts[1::2], parts[2::2], strict=True)), init=False)

@@ -58,10 +58,10 @@ def test_tofu_and_headway_take_turns_and_keep_each_other_out(place, lab):
 
 
 @places("pg")
-@pytest.mark.parametrize(("peer", "first"), [("terraform", "peer"), ("terraform", "we"), ("tofu", "we")])
-def test_the_run_that_writes_the_first_state_keeps_the_other_out(place, lab, peer, first):
-    pair = [getattr(lab, peer), None]
-    refused_during(place.work(WAITS), *(pair if first == "peer" else pair[::-1]))
+@pytest.mark.parametrize(("tool", "first"), [("terraform", "they"), ("terraform", "we"), ("tofu", "we")])
+def test_the_run_that_writes_the_first_state_keeps_the_other_out(place, lab, tool, first):
+    pair = [getattr(lab, tool), None]
+    refused_during(place.work(WAITS), *(pair if first == "they" else pair[::-1]))
 
 
 @places(*WITH_WORKSPACES)
@@ -75,25 +75,25 @@ def test_both_see_the_same_workspaces(place, lab):
 
 
 @places("s3-lockfile")
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_the_hash_of_a_block_is_the_peers(place, lab, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_the_hash_of_a_block_is_the_other_tools(place, lab, tool):
     role = {"role_arn": "arn:aws:iam::123456789012:role/ci", "tags": {"b": "1", "a": "é"}}
     place.settings |= {"assume_role": role, "endpoints": {"iam": place.service.url}, "encrypt": False}
     place.settings |= {"allowed_account_ids": ["2", "123456789012"], "acl": 'a\t"\u200b\x01'}
     work = place.work(init=False)
-    work.run("init", cli=getattr(lab, peer))
+    work.run("init", cli=getattr(lab, tool))
     machine = machine_at(work.path, environment=work.environment)
     declared = declared_backend(machine, load_root_module(work.path), early_values(machine))
-    assert read_record(Machine(work.path, {})).tool(declared) == peer
+    assert read_record(Machine(work.path, {})).tool(declared) == tool
 
 
 @places("azurerm", "gcs")
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_a_directory_that_the_other_tool_set_up_is_followed(place, lab, peer):
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_a_directory_that_the_other_tool_set_up_is_followed(place, lab, tool):
     work = place.work(init=False)
-    work.run("init", cli=getattr(lab, peer))
+    work.run("init", cli=getattr(lab, tool))
     record = read_record(Machine(work.path, {}))
-    assert record.tool(record.settings()) == peer
+    assert record.tool(record.settings()) == tool
 
 
 @places("pg")

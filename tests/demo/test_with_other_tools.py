@@ -1,4 +1,4 @@
-"""The demo provider under the real peers."""
+"""The demo provider under Terraform and OpenTofu."""
 
 import sys
 
@@ -25,7 +25,7 @@ provider = "packaged_demo:provider"
 DISK = 'resource "demo_disk" "a" {\n  name = "abc"\n%s\n}\n'
 
 
-def test_both_peers_install_its_package_and_run_it_with_its_status_in_their_log(work, lab):
+def test_both_other_tools_install_its_package_and_run_it_with_its_status_in_their_log(work, lab):
     work.environment |= offline_pip(work.path / "wheels")
     source = {"packaged_demo/__init__.py": "from headway.demo.provider import provider\n"}
     work.write({"pyproject.toml": MANIFEST, **source}, init=False)
@@ -44,9 +44,9 @@ def served(work):
         yield
 
 
-@pytest.mark.parametrize("peer", ["tofu", "terraform"])
-def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, served, peer):
-    cli = getattr(lab, peer)
+@pytest.mark.parametrize("tool", ["tofu", "terraform"])
+def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, served, tool):
+    cli = getattr(lab, tool)
     work.write({"main.tf": DISK % 'size = 20\ntags = { a = "1" }', "cloud/fail": "ready abc"}, init=False)
     assert "run `untaint` on this resource and apply again" in " ".join(work.apply(cli=cli, exit=1).split())
     disk = work.state()["demo_disk.a"]
@@ -71,7 +71,7 @@ def test_the_life_of_a_disk_whose_create_fails_twice(work, lab, served, peer):
     assert work.lines("cloud/calls.log")[5:] == ["delete abc"]
 
 
-def test_a_peer_finishes_a_wait_though_no_attribute_is_left_to_change(work, lab, served):
+def test_another_tool_finishes_a_wait_though_no_attribute_is_left_to_change(work, lab, served):
     work.write({"main.tf": DISK % "", "cloud/fail": "ready abc"}, init=False)
     work.apply(cli=lab.terraform, exit=1)
     work.run("untaint demo_disk.a", cli=lab.terraform)

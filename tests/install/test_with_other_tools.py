@@ -1,4 +1,4 @@
-"""One working directory, shared with the real peers."""
+"""One working directory, shared with Terraform and OpenTofu."""
 
 import zipfile
 
@@ -10,7 +10,7 @@ from headway.install.installed import find_installed
 from headway.install.installer import install_providers
 from headway.install.modules.installer import ModuleInstaller
 from headway.install.packages import PLATFORM
-from tests.support.peers import run_peer
+from tests.support.other_tools import run_other_tool
 
 NULL = ProviderSource.parse("hashicorp/null")
 NEEDS = {NULL: ["< 9, ~> 3.1, >=3", "!= 3.0.1, ~>3"]}
@@ -42,14 +42,14 @@ def records(work):
 def test_tofu_needs_no_init_after_ours_and_its_own_changes_nothing(lab, work):
     our_init(work, lab.environment)
     ours = records(work)
-    assert "2 to add" in run_peer(lab.tofu, "plan", work, lab.environment)
-    run_peer(lab.tofu, "init", work, lab.environment)
+    assert "2 to add" in run_other_tool(lab.tofu, "plan", work, lab.environment)
+    run_other_tool(lab.tofu, "init", work, lab.environment)
     assert records(work) == ours
 
 
-@pytest.mark.parametrize(("peer", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
-def test_we_need_no_init_after_a_peers_and_our_own_changes_nothing(lab, work, peer, host):
-    run_peer(getattr(lab, peer), "init", work, lab.environment)
+@pytest.mark.parametrize(("tool", "host"), [("tofu", "opentofu.org"), ("terraform", "terraform.io")])
+def test_we_need_no_init_after_another_tools_and_our_own_changes_nothing(lab, work, tool, host):
+    run_other_tool(getattr(lab, tool), "init", work, lab.environment)
     theirs = records(work)
     found, warnings = find_installed(work, NEEDS, lab.environment)
     assert str(found[NULL].source) == f"registry.{host}/hashicorp/null" and not warnings
@@ -60,13 +60,13 @@ def test_we_need_no_init_after_a_peers_and_our_own_changes_nothing(lab, work, pe
 
 def test_a_directory_that_moves_from_terraform_to_tofu_serves_all_three(lab, work):
     for command in ("init", "apply -auto-approve"):
-        run_peer(lab.terraform, command, work, lab.environment)
-    run_peer(lab.tofu, "init", work, lab.environment)
+        run_other_tool(lab.terraform, command, work, lab.environment)
+    run_other_tool(lab.tofu, "init", work, lab.environment)
     needs = {ProviderSource.parse("registry.terraform.io/hashicorp/null"): NEEDS[NULL]}
     assert find_installed(work, needs, lab.environment)[0][NULL].source.host == "registry.terraform.io"
     our_init(work, lab.environment, needs)
-    for peer in (lab.tofu, lab.terraform):
-        assert "No changes." in run_peer(peer, "plan", work, lab.environment)
+    for tool in (lab.tofu, lab.terraform):
+        assert "No changes." in run_other_tool(tool, "plan", work, lab.environment)
 
 
 def test_tofu_accepts_what_we_unpack_from_a_plugin_dir(lab, work, tmp_path):
@@ -78,8 +78,8 @@ def test_tofu_accepts_what_we_unpack_from_a_plugin_dir(lab, work, tmp_path):
             packed.writestr(name, name)
     environment = lab.environment | {"TF_DATA_DIR": str(tmp_path / "data")}
     our_init(work, environment, plugin_dirs=[tmp_path / "packed"])
-    assert "2 to add" in run_peer(lab.tofu, "plan", work, environment)
-    run_peer(lab.tofu, "init -plugin-dir=../packed", work, environment)
+    assert "2 to add" in run_other_tool(lab.tofu, "plan", work, environment)
+    run_other_tool(lab.tofu, "init -plugin-dir=../packed", work, environment)
     assert find_installed(work, NEEDS, environment)[0][NULL].version == "3.2.9"
 
 
@@ -91,5 +91,5 @@ def test_a_module_in_a_parent_folder_is_recorded_as_tofu_expects(lab, tmp_path):
     for folder in (tmp_path, root.parent):
         (folder / "main.tf").write_text('resource "terraform_data" "x" {}')
     ModuleInstaller(root, lab.environment).record(load_config(root))
-    for peer in (lab.tofu, lab.terraform):
-        assert "4 to add" in run_peer(peer, "plan", root, lab.environment)
+    for tool in (lab.tofu, lab.terraform):
+        assert "4 to add" in run_other_tool(tool, "plan", root, lab.environment)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def run_peer(
+def run_other_tool(
     cli: Path, command: str, directory: Path, environment: Mapping[str, str], *, code: int = 0
 ) -> str:
     """Everything that it printed, once it has ended with the expected exit code."""
