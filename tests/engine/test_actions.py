@@ -1,6 +1,7 @@
 """Actions around a change, and under `-invoke`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -153,7 +154,7 @@ class Drills(sdk.Action[Drill, None]):
             op.sleep(0.02)
 
 
-def test_its_progress_is_in_the_live_table(work):
+def test_its_progress_is_in_the_live_table_and_its_name_on_record(work):
     work.environment |= {"TERM": "xterm"}
     for name in ("CI", "TF_IN_AUTOMATION"):
         work.environment.pop(name, None)
@@ -162,8 +163,15 @@ def test_its_progress_is_in_the_live_table(work):
         work.write({"main.tf": 'action "rig_drill" "x" {}\n' + resource(hooks), "hold": ""}, init=False)
         with Screen(work, "apply -auto-approve") as screen:
             screen.wait_for(r"^terraform_data.a +rig_drill.x +. .*granite.*\n1 done, 1 running, 0 waiting")
+            while "granite" not in (status := work.run("status")):
+                assert "No apply" not in status
+            assert re.search(r"terraform_data.a +action.rig_drill.x ", status)
+            (running,) = json.loads(work.run("status -json"))["operations"]
+            assert (running["action"], running["invoked"]) == ("invoke", "action.rig_drill.x")
             (work.path / "hold").unlink()
             assert screen.finish().endswith("Actions: 1 invoked.")
+    (past,) = json.loads(work.run("history -json"))
+    assert re.search(r"terraform_data.a +action.rig_drill.x ", work.run(f"history {past['id']}"))
 
 
 def test_target_and_exclude_keep_a_resource_together_with_its_actions(user):

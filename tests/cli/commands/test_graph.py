@@ -2,6 +2,8 @@
 
 import re
 
+from tests.support.actions import action, resource, trigger
+
 FILES = {
     "main.tf": """
         variable "name" {}
@@ -30,6 +32,19 @@ def test_both_graphs_are_terraform_s(work, lab):
         return {line for line in text.splitlines() if '"] (close)' not in line and "[root] root" not in line}
 
     assert lines(work.run("graph -type=plan")) == lines(work.run("graph -type=plan", cli=lab.terraform))
+
+
+def test_an_action_is_joined_to_the_resource_that_triggers_it(work):
+    hooks = trigger("before_create, before_update", "early"), trigger("after_create", "late")
+    work.write(action("early") + action("late") + resource(*hooks))
+    assert re.findall(r'"(.*)" -> "(.*)"', work.run("graph")) == [
+        ("action.local_command.late", "terraform_data.a"),
+        ("terraform_data.a", "action.local_command.early"),
+    ]
+    work.run("plan -out=saved")
+    assert 'a (invoke 2: action.local_command.late)" -> "[root] terraform_data.a"' in work.run(
+        "graph -plan=saved"
+    )
 
 
 def test_the_graph_of_a_saved_plan_has_its_operations_in_order(work):

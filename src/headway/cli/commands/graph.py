@@ -33,7 +33,7 @@ def run(options: Options, terminal: Terminal) -> int:
         raise invalid("-type=apply shows the operations of a saved plan. Name one with -plan.")
     if saved and type not in _PLANNING:
         plan = Project(options.directory).load_plan(saved, variables=given_variables(options))
-        drawing = draw_operations(plan.operations)
+        drawing = draw_operations(plan)
     elif saved:
         raise invalid(f"-type={type} shows the configuration, and -plan a saved plan. Choose one.")
     else:

@@ -38,6 +38,8 @@ class RunningOperation(Struct, frozen=True):
     seconds: Seconds
     status: Status | None = None
     provisioner: str = ""
+    invoked: str = ""
+    """The address of the action that it runs, if a change of `address` has triggered one."""
 
 
 class WaitingChange(Struct, frozen=True):
@@ -58,6 +60,7 @@ class PastChange(Struct, frozen=True, omit_defaults=True, gc=False):
     action: Activity
     seconds: Seconds
     error: str | None = None
+    invoked: str = ""
 
 
 class PastApply(Struct, frozen=True, kw_only=True):
@@ -110,7 +113,8 @@ class LiveRecord(Struct, frozen=True, kw_only=True):
         run = self.run
         cut_off = "It was running when the apply was last heard from."
         unfinished = (
-            PastChange(each.address, "", each.action, each.seconds, cut_off) for each in self.operations
+            PastChange(each.address, "", each.action, each.seconds, cut_off, each.invoked)
+            for each in self.operations
         )
         return PastApply(
             id=run.id,

@@ -16,6 +16,7 @@ from headway.events import (
     Event,
     Failed,
     Finished,
+    Invoked,
     LongestChain,
     Outcome,
     Reported,
@@ -158,7 +159,14 @@ class Tracker:
     def _change(self, end: Finished | Failed) -> PastChange:
         address = end.address
         cause = self._causes.get(str(address), _UNEXPLAINED) if isinstance(end, Failed) else None
-        return PastChange(address.instance, address.resource.type, end.activity, round(end.seconds, 3), cause)
+        return PastChange(
+            address.instance,
+            address.resource.type,
+            end.activity,
+            round(end.seconds, 3),
+            cause,
+            _triggered(end.invoked),
+        )
 
 
 def _waiting(wait: Wait) -> WaitingChange:
@@ -169,8 +177,18 @@ def _operation(running: _Running, now: float) -> RunningOperation:
     start = running.start
     seconds = round(now - running.since, 3)
     return RunningOperation(
-        start.address.instance, start.activity, seconds, running.status, start.provisioner
+        start.address.instance,
+        start.activity,
+        seconds,
+        running.status,
+        start.provisioner,
+        _triggered(start.invoked),
     )
+
+
+def _triggered(invoked: Invoked | None) -> str:
+    """Under `-invoke` the operation's own address is the action's."""
+    return invoked.action.instance if invoked and invoked.trigger else ""
 
 
 def _storable(text: str) -> str:

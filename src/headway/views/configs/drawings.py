@@ -1,11 +1,11 @@
 """What `graph` draws: boxes and arrows, which `dot` and `mermaid` then write in their own syntax."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 
-from headway.addresses import path_prefix
+from headway.addresses import Address, BlockAddress, Mode, path_prefix
 from headway.engine.graph.digraphs import components
 from headway.engine.graph.model import Graph
 from headway.engine.graph.nodes import (
@@ -15,6 +15,7 @@ from headway.engine.graph.nodes import (
     ResourceNode,
     VariableNode,
 )
+from headway.plans.model import Invocation, Plan
 from headway.plans.operations import Operation, OperationKind
 
 V = TypeVar("V")
@@ -44,14 +45,24 @@ class Drawing(Struct, frozen=True):
 
 
 def draw_resources(graph: Graph) -> Drawing:
-    """Only resources and data sources, each in a frame for its module."""
+    """Only resources, data sources and actions, each in a frame for its module."""
     blocks = sorted(graph.blocks.values(), key=lambda node: (node.module.path, node.name))
     position: dict[Node, int] = {node: at for at, node in enumerate(blocks)}
     edges = sorted(
-        _edges(graph.nodes, _needs, position.__contains__), key=lambda edge: [position[end] for end in edge]
+        {*_edges(graph.nodes, _needs, position.__contains__), *_trigger_edges(graph)},
+        key=lambda edge: [position[end] for end in edge],
     )
     boxes = [Box(str(node), node.name, module=_module_name(node)) for node in blocks]
     return Drawing(boxes, [Arrow(str(node), str(need)) for node, need in edges], only_resources=True)
+
+
+def _trigger_edges(graph: Graph) -> Iterator[tuple[Node, Node]]:
+    """A resource waits for the actions before its changes, and those after them wait for it."""
+    for node in graph.blocks.values():
+        for trigger in node.block.action_triggers:
+            for reference in trigger.actions:
+                action = graph.blocks[BlockAddress(node.module.path, reference.action)]
+                yield from ((node, action) if event.is_before else (action, node) for event in trigger.events)
 
 
 def draw_everything(graph: Graph) -> Drawing:
@@ -80,15 +91,21 @@ def _draw_nodes(
     return Drawing(boxes, [*arrows, *(Arrow("root", _id(node)) for node in nodes if node not in needed)])
 
 
-def draw_operations(operations: Sequence[Operation]) -> Drawing:
+def draw_operations(plan: Plan) -> Drawing:
     """What applying a plan does to objects, each with an arrow to what it waits for."""
-    names = {at: _operation_name(each) for at, each in enumerate(operations) if not each.kind.is_repeatable}
+    operations = plan.operations
+    invocations = plan.invocations_by_subject()
+    names = {
+        at: _operation_name(each, invocations)
+        for at, each in enumerate(operations)
+        if not each.kind.is_repeatable
+    }
     edges = _edges(range(len(operations)), lambda at: operations[at].after, names.__contains__)
     arrows = [Arrow(names[later], names[earlier]) for later, earlier in edges]
     return Drawing([Box(name, name) for name in names.values()], arrows)
 
 
-def _operation_name(operation: Operation) -> str:
+def _operation_name(operation: Operation, invocations: Mapping[Address, Sequence[Invocation]]) -> str:
     match operation.kind:
         case OperationKind.WRITE | OperationKind.READ:
             return str(operation.address)
@@ -96,6 +113,9 @@ def _operation_name(operation: Operation) -> str:
             return f"{operation.address} (destroy)"
         case OperationKind.FORGET:
             return f"{operation.address} (forget)"
+        case OperationKind.INVOKE if operation.address and operation.address.resource.mode is Mode.MANAGED:
+            action = invocations[operation.address][operation.position].action
+            return f"{operation.address} (invoke {operation.position + 1}: {action})"
     return f"{operation.address} ({operation.kind} {operation.position + 1})"
 
 

@@ -18,7 +18,7 @@ def render_status(status: RunStatus, style: Style) -> str:
     operations = [
         (
             each.address,
-            each.provisioner or each.action,
+            each.provisioner or each.invoked or each.action,
             duration(each.seconds),
             words.status_line(each.status) if each.status else "",
         )
@@ -102,7 +102,7 @@ def render_errors(errors: Sequence[RunError], style: Style) -> str:
 
 def _change_rows(changes: Sequence[PastChange]) -> Iterator[tuple[str, ...]]:
     for each in changes:
-        yield each.address, each.action, duration(each.seconds), each.error or ""
+        yield each.address, each.invoked or each.action, duration(each.seconds), each.error or ""
 
 
 def _count(apply: PastApply) -> str:

@@ -74,7 +74,7 @@ class RemoteTable:
         now = monotonic()
         running = [
             Running(
-                Started(_address(each.address), each.action, provisioner=each.provisioner),
+                Started(_address(each.address), each.action, provisioner=each.provisioner or each.invoked),
                 now - each.seconds,
                 each.status,
             )
