@@ -62,6 +62,30 @@ def test_providers_lock_writes_what_another_tool_writes_and_installs_nothing(use
     assert take_lock_file(user) == ours and ours.count("h1:") == 2
 
 
+def test_providers_lock_covers_the_modules_of_the_tests_in_the_directory_that_it_is_given(user, registry):
+    registry.publish("helper", "1.0.0")
+    required = f'helper = {{ source = "{registry.host}/acme/helper" }}'
+    files = {
+        "checks/a.tftest.hcl": 'run "a" {\nmodule { source = "./setup" }\n}',
+        "setup/main.tf": f"terraform {{\nrequired_providers {{\n{required}\n}}\n}}",
+    }
+    user.write(files, init=False)
+    user.run("providers lock")
+    assert "acme/helper" not in take_lock_file(user)
+    user.run("get -test-directory=checks")
+    user.run("providers lock -test-directory=checks")
+    assert all(
+        f"acme/{name}" in (user.path / ".terraform.lock.hcl").read_text() for name in ("helper", "null")
+    )
+
+
+def test_providers_mirror_speaks_json(user):
+    stream = user.run("providers mirror -json ../one")
+    assert "acme/null" in user.run("providers mirror -json-into=out.json ../two")
+    for text in (stream, (user.path / "out.json").read_text()):
+        assert any("acme/null" in json.loads(line)["@message"] for line in text.splitlines())
+
+
 def test_our_mirror_is_another_tools_mirror_and_that_tool_installs_from_it(
     user, home, registry, elsewhere, tool
 ):

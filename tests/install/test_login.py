@@ -100,6 +100,19 @@ def test_a_pasted_token_is_checked_and_then_serves_tofu_too(user, lab, registry,
     assert "headway login" in " ".join(user.run("get -update", exit=1).replace("│", "").split())
 
 
+def test_login_and_logout_speak_json(user, pasting, saved):
+    def last(text):
+        return json.loads(text.splitlines()[-1])["@message"]
+
+    assert "interactive command" in last(user.run(f"login -json {pasting}", exit=1))
+    for command, input in (("login", "yes\nhunter2\n"), ("logout", "")):
+        assert "Success!" in user.run(f"{command} -json-into=out.json {pasting}", input=input)
+        written = (user.path / "out.json").read_text()
+        assert "Success!" in last(written) and "hunter2" not in written
+        assert ("hunter2" in saved.read_text()) == (command == "login")
+    assert "Success!" in last(user.run(f"logout -json {pasting}"))
+
+
 def test_a_credentials_helper_stores_and_forgets(user, home, pasting, saved):
     (home / ".tofurc").write_text('credentials_helper "safe" { args = ["-v"] }')
     (helper := home / ".terraform.d/plugins/terraform-credentials-safe").parent.mkdir(parents=True)

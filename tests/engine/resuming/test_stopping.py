@@ -18,7 +18,9 @@ from headway.events import Activity, Finished
 from headway.state.reading import read_state
 from tests.support.crashes import JOURNAL
 from tests.support.journals import store_in
+from tests.support.places import places
 from tests.support.site import DEMO, SCRIPTS, disk
+from tests.support.work import Work
 
 CHAIN = disk("size = 20") + disk("depends_on = [demo_disk.a]", "b")
 
@@ -52,6 +54,18 @@ def test_a_signal_stops_the_program_gracefully_and_the_next_apply_goes_on(work, 
         "terraform.tfstate.history",
     ]
     assert work.actions() == {"demo_disk.a": "update", "demo_disk.b": "create"}
+
+
+@places("http")
+def test_ctrl_c_frees_the_lock_of_a_remote_state(place):
+    work = place.work(DEMO + disk("seconds = 600"))
+    work.run("init")
+    with Work.start(work, "apply -auto-approve", start_new_session=True) as apply:
+        wait_for(lambda: work.lines("cloud/calls.log"))
+        assert "lock" in work.run("plan", exit=1)
+        os.killpg(apply.pid, signal.SIGINT)
+        assert "Interrupted" in apply.communicate(timeout=60)[0]
+    assert "1 to change" in work.run("plan")
 
 
 def test_a_provider_that_dies_leaves_its_last_checkpoint_and_the_others_finish(work):
