@@ -95,6 +95,18 @@ def test_the_next_destroy_runs_it_first_even_if_what_it_named_is_gone(user):
     assert (user.ran(), user.work.state(), record(user)) == (["gone"], {}, None)
 
 
+def test_in_a_module_it_is_run_by_the_next_destroy_or_by_continuing_the_plan(user):
+    user.write(in_module("m", action("x") + resource(trigger("after_destroy", "x")), ""))
+    for again in ("destroy -auto-approve", "apply -continue saved"):
+        user.apply()
+        user.work.run("plan -destroy -out=saved")
+        user.broken("x")
+        user.work.run("apply saved", exit=1)
+        user.broken()
+        user.work.run(again)
+        assert (user.ran(), record(user)) == (["x"], None)
+
+
 def test_the_old_objects_secrets_stay_hidden(user):
     x = action("x", "echo ${caller.input}")
     user.write(x + resource(trigger("after_destroy", "x"), body='input = sensitive("hunter${22}")'))
@@ -167,6 +179,11 @@ def test_a_delete_that_was_cut_off_leads_to_its_action_only_if_it_took_effect(us
         assert planned() == []
         write(0)
         assert planned() == [None]
+        shutil.copytree(
+            user.work.path, copy := user.work.path / "copy", ignore=shutil.ignore_patterns("plugins")
+        )
+        user.work.run("-chdir=copy state rm rig_stone.a")
+        assert "headway_actions" not in (copy / "terraform.tfstate").read_text()
         (user.work.path / "stone").unlink()
         assert planned() == [{"left_over": True}]
         assert "0 destroyed. Actions: 1 invoked." in user.work.apply()

@@ -139,6 +139,11 @@ class DetachedAction(Struct, frozen=True):
     config: Value = NULL
     """The destroyed object and the planned arguments, with their sensitive parts marked."""
 
+    @property
+    def follows_a_known_destroy(self) -> bool:
+        """If so, an object at `caller` is a new one."""
+        return self.place is not None and not self.awaits_delete
+
     def with_caller(self, caller: Address) -> DetachedAction:
         """An action is in its caller's module, so it moves along."""
         return replace(self, action=replace(self.action, module=caller.module), caller=caller)

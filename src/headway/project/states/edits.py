@@ -116,11 +116,12 @@ class StateEdits:
                     )
                 for address in selected:
                     del state.objects[address]
-                # An object that is forgotten was not destroyed, so no action follows.
+                # An object that is forgotten was not destroyed, so no action follows, and none is run for it.
                 state.detached_actions = {
                     key: each
                     for key, each in pending.items()
-                    if each.action not in actions and each.caller not in selected
+                    if each.action not in actions
+                    and (each.follows_a_known_destroy or each.caller not in selected)
                 }
                 # No refresh will settle an update or a delete now. A lost create may have left an orphan.
                 state.doubts = {
