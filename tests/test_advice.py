@@ -37,6 +37,7 @@ FOLLOWED_ELSEWHERE = {
     "or set AWS_PROFILE": SIGNING_IN,
     "and name no profile in the block": SIGNING_IN,
     "End that run first": "backends/kinds/test_s3_stores.py::test_a_journal_that_never_stands_still",
+    "Run pytest there": "authoring/test_tutorial.py::test_the_reader_gets_a_short_provider",
     "Go on in your browser": "install/test_login.py::test_oauth_proves_its_key",
 }
 NEWER = "There is no newer headway to use."

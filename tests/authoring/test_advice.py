@@ -32,11 +32,8 @@ def project(work):
     return work
 
 
-def test_a_project_is_started_and_its_tests_pass(work):
-    said = follow(work, refusal(work, "provider docs", "To start a project, run"), "example/notes .")
-    saying(said, "Run pytest there, then see its README.md")
-    work.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    assert "passed" in work.run("-m pytest -q -p no:cacheprovider", cli=sys.executable)
+def test_a_project_is_started(work):
+    follow(work, refusal(work, "provider docs", "To start a project, run"), "example/notes .")
     work.run("provider docs")
 
 
