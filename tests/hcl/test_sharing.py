@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from headway.diagnostics import HeadwayError
 from headway.functions import Functions
@@ -91,3 +92,24 @@ def test_what_is_random_or_on_disk_is_asked_for_every_time(functions, tmp_path):
         if content == "none":
             (tmp_path / "data").unlink()
         assert {read.evaluate(scope) for _ in range(100)} == {content}
+
+
+class Disk(FixedScope):
+    """A scope that vouches for the files, as a block's does for its instances."""
+
+    def function(self, name):
+        found = super().function(name)
+        return replace(found, files=self.state) if name == "file" else found
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_file_is_read_again_once_the_scope_no_longer_vouches_for_it(functions, tmp_path, seed):
+    chance = Random(seed)
+    kept = parse('upper(element(split(",", trimspace(file("data"))), i))')
+    for state in range(30):
+        (tmp_path / "data").write_text(f"a{state},b{state}")
+        for _ in range(chance.randrange(1, 12)):
+            at = chance.choice([0, 0, 0, 1])
+            scope = Disk({"i": at}, functions)
+            scope.state = state
+            assert kept.evaluate(scope) == f"{'AB'[at]}{state}"

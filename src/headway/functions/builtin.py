@@ -155,7 +155,9 @@ class Builtin:
                 raise self._explain(failure, arguments) from None
             return normalize("NFC", result) if type(result) is str and not result.isascii() else result
 
-        return Volatile(call) if needs else call
+        # The clock and random numbers count only in an apply. A template may call for them too.
+        by_chance = supplies.get("applying") is not False and ("applying" in needs or "functions" in needs)
+        return Volatile(call, by_chance) if needs else call
 
     def _convert_and_call(self, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:
         prepared: list[Value] = []

@@ -37,6 +37,7 @@ _FAMILIES = {
     "yaml": "yamldecode yamlencode",
 }
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+READING_FILES = frozenset(name for name in _FAMILY_OF if "file" in name)
 
 
 def builtin_names() -> Iterable[str]:

@@ -54,6 +54,10 @@ class Volatile(Struct, frozen=True):
     """A `Function` that may give another answer to the same arguments, such as `uuid` or `file`."""
 
     call: Function
+    by_chance: bool = True
+    """False if its answer changes only with the files that it reads."""
+    files: object = None
+    """If set, it stands for one state of the disk: calls with an equal one find the same files."""
 
     def __call__(self, arguments: Sequence[Value]) -> Value:
         return self.call(arguments)

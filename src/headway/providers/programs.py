@@ -5,7 +5,7 @@ import struct
 from collections.abc import Collection
 from pathlib import Path
 
-GO_PROGRAM = b"\xff Go buildinf:"
+_GO_PROGRAM = b"\xff Go buildinf:"
 _ELF_64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
 _MOST_BYTES_SEARCHED = 4 << 30
 
@@ -27,7 +27,7 @@ def _go_strings(program: mmap.mmap) -> range | None:
     sections = _elf_sections(program) if program[:6] == _ELF_64_LITTLE_ENDIAN else {}
     if b".go.buildinfo" in sections and b".rodata" in sections:
         return sections[b".rodata"]
-    return range(len(program)) if program.rfind(GO_PROGRAM) >= 0 else None
+    return range(len(program)) if program.rfind(_GO_PROGRAM) >= 0 else None
 
 
 def _elf_sections(program: mmap.mmap) -> dict[bytes, range]:

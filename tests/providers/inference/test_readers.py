@@ -287,7 +287,7 @@ async def test_damaged_lines_are_passed_over(cloud):
 def test_only_a_program_that_may_log_a_status_pays_for_it(lab, tmp_path):
     source = ProviderSource.parse("null")
     naming = tmp_path / "naming"
-    naming.write_bytes(lab.provider("null").read_bytes() + b"progress_phase")
+    naming.write_bytes(lab.provider("null").read_bytes().replace(b"Received reque", b"progress_phase"))
     levels = [
         log_settings(source, choose(source, program, None, {}), {})["TF_LOG_PROVIDER_NULL"]
         for program in (lab.provider("null"), naming, Path(sys.executable))

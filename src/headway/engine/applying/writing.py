@@ -255,7 +255,9 @@ class Writer:
 
 
 async def arguments_of(instance: Instance, client: ResourceClient) -> Value:
-    config = configuration(instance.block, instance.scope)
+    node = instance.block
+    # A provisioner or an action of one instance may write a file for the next.
+    config = configuration(node, instance.scope, settled=not (node.provisioners or node.triggers))
     if not is_known(config):
         detail = "An argument depends on an object that does not exist."
         raise error("Configuration is still not known", detail, instance.node.range)

@@ -10,6 +10,7 @@ from headway.config.model import Output, ResourceBlock
 from headway.config.variables import unsuitable
 from headway.diagnostics import HeadwayError, Range, error
 from headway.engine.evaluation.scope import Frame, InstanceScope, marks_of
+from headway.engine.evaluation.settled import with_settled_files
 from headway.engine.graph.nodes import (
     BlockNode,
     VariableNode,
@@ -35,12 +36,13 @@ from headway.values.convert import ConversionError, convert
 from headway.values.json import to_data
 
 
-def argument_value(node: VariableNode, scope: Scope) -> Value:
+def argument_value(node: VariableNode, scope: InstanceScope) -> Value:
     """The value that a module call gives to one of the child's variables."""
     if node.argument is None:
         return final_value(node.variable, None, node.range)
-    value = node.argument.expression.evaluate(scope)
-    range = node.argument.expression.range
+    expression = node.argument.expression
+    value = expression.evaluate(with_settled_files(scope, node, expression.calls()))
+    range = expression.range
     if not node.variable.ephemeral and all_marks(value) & EPHEMERAL:
         raise _not_ephemeral(f'The variable "{node.variable.name}"', range)
     return final_value(node.variable, value, range)
@@ -51,9 +53,12 @@ def set_root_variables(root: Frame, values: Mapping[str, Value]) -> None:
         root.variables[name] = mark(values[name], marks_of(variable))
 
 
-def configuration(node: BlockNode, scope: InstanceScope) -> Value:
-    """The arguments of one instance. An ephemeral value may stand only where it is never stored."""
-    config = node.decoder.evaluate(scope)
+def configuration(node: BlockNode, scope: InstanceScope, *, settled: bool = False) -> Value:
+    """The arguments of one instance. An ephemeral value may stand only where it is never stored.
+
+    With `settled`, it may take over what an earlier instance of the block has read from the disk.
+    """
+    config = node.decoder.evaluate(with_settled_files(scope, node, node.decoder.calls) if settled else scope)
     mode = node.address.resource.mode
     if (
         mode not in (Mode.EPHEMERAL, Mode.LIST)

@@ -21,6 +21,7 @@ from headway.engine.evaluation.checks import Checks
 from headway.engine.evaluation.expansion import Expansion
 from headway.engine.evaluation.repetition import Instances
 from headway.engine.evaluation.scope import Frame
+from headway.engine.evaluation.settled import with_settled_files
 from headway.engine.graph.nodes import (
     BlockNode,
     CallNode,
@@ -134,7 +135,8 @@ class Evaluator:
         phase = self._phase
         match node:
             case LocalNode(local=local):
-                frame.locals[local.name] = local.expression.evaluate(frame)
+                scope = with_settled_files(frame, node, local.expression.calls())
+                frame.locals[local.name] = local.expression.evaluate(scope)
             case VariableNode() if frame.parent:
                 phase.variable(node, frame, argument_value(node, frame.call_scope()))
             case OutputNode():

@@ -179,7 +179,7 @@ class ObjectPlanner:
     async def configuration(self, scope: InstanceScope) -> Value:
         """The instance's arguments, once its provider has accepted them."""
         assert isinstance(self._node, BlockNode)
-        config = configuration(self._node, scope)
+        config = configuration(self._node, scope, settled=True)
         await self._client.validate(self._address, config)
         return config
 

@@ -156,7 +156,7 @@ class ResourcePlanner:
     async def _read(
         self, node: BlockNode, address: Address, scope: InstanceScope, client: ResourceClient, slot: Slot
     ) -> Value:
-        config = configuration(node, scope)
+        config = configuration(node, scope, settled=True)
         await client.validate(address, config)
         if address.resource.mode is Mode.DATA:
             return await plan_data(

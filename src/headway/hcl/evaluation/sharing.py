@@ -3,10 +3,14 @@
 Without this, `element(x[*].id, count.index)` would build the whole list for each instance. While a part is
 evaluated, all that it takes from its scope is noted. Next time the scope is asked the same questions, and if
 the answers are the same, so is the value. Containers count as the same only if they are the very same object,
-so that the check costs nothing whatever their size.
+so that the check costs nothing whatever their size. A function such as `file` is called again for the check,
+unless the scope says that the files are the same as before.
 """
 
 from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from headway.hcl.evaluation.failure import Frame, Run
 from headway.hcl.structure import CallError, Function, Scope, Traversal, Volatile
@@ -15,23 +19,42 @@ from headway.values import Value
 _LONGEST_PAUSE = 64
 
 
+class _VolatileCall(Struct, frozen=True):
+    name: str
+    files: object
+    arguments: Sequence[Value]
+    result: Value | None
+    """`None` if the call was refused."""
+
+    def holds_in(self, scope: Scope) -> bool:
+        function = scope.function(self.name)
+        if self.files is not None and isinstance(function, Volatile) and function.files == self.files:
+            while isinstance(scope, _Notes):  # The parts around this one rest on the call all the same.
+                scope.volatile_calls.append(self)
+                scope = scope.outer
+            return True
+        try:
+            return function is not None and _is_same(function(self.arguments), self.result)
+        except CallError:
+            return False
+
+
 class _Notes:
     """A scope that notes what another one answers."""
 
     def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+        self.outer = scope
         self.names: dict[Traversal, Value] = {}
         self.functions: dict[str, Function | None] = {}
-        self.volatile_calls: list[tuple[str, Sequence[Value], Value | None]] = []
-        """The result is `None` where the call was refused."""
+        self.volatile_calls: list[_VolatileCall] = []
 
     def resolve(self, traversal: Traversal) -> tuple[Value, int]:
-        found = self._scope.resolve(traversal)
+        found = self.outer.resolve(traversal)
         self.names[traversal] = found[0]
         return found
 
     def function(self, name: str) -> Function | None:
-        function = self._scope.function(name)
+        function = self.outer.function(name)
         if not isinstance(function, Volatile):
             self.functions[name] = function
             return function
@@ -42,12 +65,12 @@ class _Notes:
                 result = function(arguments)
                 return result
             finally:
-                self.volatile_calls.append((name, arguments, result))
+                self.volatile_calls.append(_VolatileCall(name, function.files, arguments, result))
 
-        return Volatile(noting)
+        return replace(function, call=noting)
 
     def function_names(self) -> Iterable[str]:
-        return self._scope.function_names()
+        return self.outer.function_names()
 
     def hold_in(self, scope: Scope) -> bool:
         for traversal, value in self.names.items():
@@ -56,16 +79,7 @@ class _Notes:
         for name, function in self.functions.items():
             if scope.function(name) is not function:
                 return False
-        return all(
-            _gives_again(scope.function(name), given, result) for name, given, result in self.volatile_calls
-        )
-
-
-def _gives_again(function: Function | None, arguments: Sequence[Value], result: Value | None) -> bool:
-    try:
-        return function is not None and _is_same(function(arguments), result)
-    except CallError:
-        return False
+        return all(call.holds_in(scope) for call in self.volatile_calls)
 
 
 def _is_same(one: Value, other: Value | None) -> bool:
@@ -98,7 +112,7 @@ def shared(run: Run) -> Run:
         notes = _Notes(scope)
         # The frame remembers names that were looked up before, which would then go unnoted.
         value = run(notes, [None] * len(frame))
-        if notes.volatile_calls and notes.volatile_calls[-1][2] is value:
+        if any(call.result is value and call.files is None for call in notes.volatile_calls[-1:]):
             left = _LONGEST_PAUSE  # The part is that call, so checking it would cost as much.
         else:
             last = notes, value

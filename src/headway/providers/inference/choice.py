@@ -1,6 +1,5 @@
 """Which readers a provider gets, and what it must be told to log for them."""
 
-import mmap
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from msgspec import Struct
 
 from headway.addresses import ProviderSource
 from headway.providers.logs import wanted_level
-from headway.providers.programs import GO_PROGRAM
+from headway.providers.programs import texts_in
 
 STATUS_FIELD = b"progress_phase"
 OLD_SDK_WAIT = b"Waiting for state to become"
@@ -83,13 +82,4 @@ def _search(executable: Path) -> list[bytes]:
 
     Knowing this spares most providers the logs that a status needs, which would double the cost of a call.
     """
-    texts = [STATUS_FIELD, OLD_SDK_WAIT]
-    try:
-        with executable.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as program:
-            return (
-                [text for text in texts if program.find(text) >= 0]
-                if program.rfind(GO_PROGRAM) >= 0
-                else texts
-            )
-    except (OSError, ValueError):
-        return texts
+    return texts_in(executable, [STATUS_FIELD, OLD_SDK_WAIT])
