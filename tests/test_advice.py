@@ -38,6 +38,7 @@ FOLLOWED_ELSEWHERE = {
     "and name no profile in the block": SIGNING_IN,
     "End that run first": "backends/kinds/test_s3_stores.py::test_a_journal_that_never_stands_still",
     "Run pytest there": "authoring/test_tutorial.py::test_the_reader_gets_a_short_provider",
+    "Publish that part as a library": "authoring/test_release.py::test_compiled_code_is_released_once",
     "Go on in your browser": "install/test_login.py::test_oauth_proves_its_key",
 }
 NEWER = "There is no newer headway to use."
@@ -48,9 +49,6 @@ NOT_FOLLOWED = {
     "Use the headway that wrote it": NEWER,
     "Apply the changes in parts, with -target": "No configuration is known to give this cycle.",
     "can still plan here, with the state that": "A cloud block needs HCP Terraform.",
-    "Publish that part as a library with wheels": "It asks for another project, and a compiler.",
-    "Choose another release of the provider": "No provider at hand has a release for protocol 4.",
-    "Import each by itself": "No provider at hand imports several types at once.",
     "Pass the option that answers the question": "No command that takes -json gets as far as asking.",
     "Check it yourself": "It is done in the cloud's own console.",
     "Keep that file in version control": "It is done outside headway.",

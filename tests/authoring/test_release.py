@@ -21,6 +21,13 @@ OTHER = "3.12" if THIS == "3.13" else "3.13"
 STEM = "terraform-provider-notes_0.1.0"
 SIGNER = "releases@example.com"
 NOTE = 'resource "notes_note" "a" { name = "%s" }\n'
+COMPILING = """
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+class Hook(BuildHookInterface):
+    def initialize(self, version, build_data):
+        build_data.update(pure_python=False, infer_tag=True)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -124,3 +131,26 @@ def test_each_engine_installs_it_and_applies_it_on_each_python(work, lab, regist
         work.apply(cli=cli)
         assert work.lines("notes/a")[0].startswith(f"{version}.")
         link.unlink()
+
+
+def test_compiled_code_is_released_once_it_is_a_library_with_wheels(author, tmp_path):
+    project = new_project("acme/quick", tmp_path)
+    work = Work(project, dict(author.environment))
+    manifest = project / "pyproject.toml"
+    pure = manifest.read_text()
+    manifest.write_text(pure + "\n[tool.hatch.build.hooks.custom]\n")
+    (project / "hatch_build.py").write_text(COMPILING)
+    release = f"provider release -key={SIGNER} -platform={PLATFORM} -python={THIS}"
+    assert "Publish that part as a library with wheels" in " ".join(work.run(release, exit=1).split())
+
+    tag = f"py3-none-{'manylinux2014' if sys.platform == 'linux' else 'macosx_11_0'}_{os.uname().machine}"
+    with zipfile.ZipFile(tmp_path / f"core-1-{tag}.whl", "w") as wheel:
+        wheel.writestr("core.so", "compiled")
+        wheel.writestr("core-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: core\nVersion: 1\n")
+        wheel.writestr("core-1.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n")
+        wheel.writestr("core-1.dist-info/RECORD", "core.so,,\n")
+    work.environment["UV_FIND_LINKS"] += f",{tmp_path}"
+    manifest.write_text(pure.replace("dependencies = [", 'dependencies = ["core", ', 1))
+    work.run(release)
+    with zipfile.ZipFile(project / f"dist/terraform-provider-quick_0.1.0_{PLATFORM}.zip") as archive:
+        assert any(name.endswith("/core.so") for name in archive.namelist())

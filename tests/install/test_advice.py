@@ -196,3 +196,18 @@ def test_a_token_is_given_in_the_variable_that_is_named(user, private):
     user.environment[name] = "hunter2"
     user.run("init")
     assert is_installed(user)
+
+
+def test_a_release_with_an_older_protocol_gives_way_to_another(user, registry, lab):
+    programs = {
+        "1.0.0": "echo '1|4|unix|/nowhere|grpc|'; sleep 60",
+        "2.0.0": f"exec '{lab.provider('null')}'",
+    }
+    for version, script in programs.items():
+        registry.publish("null", version, {f"terraform-provider-null_v{version}": f"#!/bin/sh\n{script}\n"})
+    edit = requiring("null", f"{registry.host}/acme/null").replace(" }", ', version = "[-1-]{+2+}.0.0" }', 1)
+    user.write(before(edit) + 'resource "null_resource" "a" {}')
+    refusal(user, "plan", "Choose another release of the provider")
+    user.write(after(edit) + 'resource "null_resource" "a" {}', init=False)
+    user.run("init -upgrade")
+    assert "1 to add" in user.run("plan")

@@ -10,7 +10,7 @@ from headway.backends import Store
 from headway.backends.kind import Machine
 from headway.config.inputs import Input, gather_inputs
 from headway.config.model import Config, Variable
-from headway.diagnostics import HeadwayError, error
+from headway.diagnostics import Diagnostic, HeadwayError, error
 from headway.engine.planning.requests import Request
 from headway.events import Planned
 from headway.plans.inputs import GivenValue, PlanInputs
@@ -54,12 +54,7 @@ def make_plan(
 ) -> LoadedPlan:
     """Plan a directory. If the request generates configuration, messages call that `generated_name`."""
     state = store.read()
-    # An apply without the lock must keep every doubt, since it is going to store them.
-    running_calls = []
-    if run.command == "plan" and not store.lock_info:
-        from headway.project.records.holders import without_running_calls
-
-        running_calls = without_running_calls(store, state)
+    running_calls = _running_calls(run, store, state)
     root = config.root.module
     encryption = encryption_of(machine, root, lambda _: values)
     needs = providers_needed(config, state)
@@ -100,15 +95,28 @@ def make_plan(
         plan = completed(run.execute(planning, report_at_once=not blocks))
     except HeadwayError as failure:
         partial = completed(failure.plan) if isinstance(failure, PlanFailed) else None
-        if blocks:
-            raise GenerationFailed(generated.named_in(failure.diagnostics), generated.text, partial) from None
-        raise (PlanFailed(failure.diagnostics, partial) if partial else failure) from None
+        raise _with_partial_plan(failure, partial, generated) from None
     earlier = [*environment_warnings(machine.environment), *config.warnings, *provider_warnings]
     durations = past_durations(store, machine.environment, plan)
     plan = replace(plan, warnings=[*earlier, *variable_warnings, *running_calls, *plan.warnings])
     plan = _with_estimate(plan, durations, run)
     announce(run, plan, durations)
     return LoadedPlan(plan, whole, values)
+
+
+def _with_partial_plan(failure: HeadwayError, plan: Plan | None, generated: GeneratedFile) -> HeadwayError:
+    if generated.blocks:
+        return GenerationFailed(generated.named_in(failure.diagnostics), generated.text, plan)
+    return PlanFailed(failure.diagnostics, plan) if plan else failure
+
+
+def _running_calls(run: Run, store: Store, state: State) -> list[Diagnostic]:
+    """Warnings of what a live apply is doing. An apply without the lock keeps every doubt, to store them."""
+    if run.command != "plan" or store.lock_info:
+        return []
+    from headway.project.records.holders import without_running_calls
+
+    return without_running_calls(store, state)
 
 
 def _with_estimate(plan: Plan, durations: Durations, run: Run) -> Plan:
