@@ -11,6 +11,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -103,6 +104,7 @@ class PluginProcess:
             self._group.kill()
             os.rmdir(self._scratch)
             raise
+        _keep_from_preempting(self._child.pid)
 
     def catch_up(self) -> bool:
         """Give the listener all that has been logged so far. False once the log has ended."""
@@ -231,6 +233,14 @@ class PluginProcess:
             self._greeted.set()
             while pipe.read(65536):
                 pass
+
+
+def _keep_from_preempting(pid: int) -> None:
+    """A thread that our call wakes would take our core, before we have sent the next. Its share stays."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            if os.sched_getscheduler(pid) == os.SCHED_OTHER:
+                os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _client_context(scratch: str) -> tuple[SSLContext, str]:
