@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -37,16 +38,16 @@ class PlanMode(StrEnum):
     DESTROY = "destroy"
     DESTROY_NO_REFRESH = "destroy-no-refresh"
 
-    @property
+    @cached_property
     def refreshes(self) -> bool:
         return self not in (PlanMode.NO_REFRESH, PlanMode.DESTROY_NO_REFRESH)
 
-    @property
+    @cached_property
     def decides(self) -> bool:
         """Whether objects are compared with their configuration."""
         return self in (PlanMode.NORMAL, PlanMode.NO_REFRESH)
 
-    @property
+    @cached_property
     def destroys(self) -> bool:
         return self in (PlanMode.DESTROY, PlanMode.DESTROY_NO_REFRESH)
 
@@ -64,27 +65,27 @@ class Action(StrEnum):
     FORGET = "forget"
     FORGET_THEN_CREATE = "forget,create"
 
-    @property
+    @cached_property
     def replaces(self) -> bool:
         return "," in self
 
-    @property
+    @cached_property
     def creates(self) -> bool:
         return "create" in self
 
-    @property
+    @cached_property
     def updates(self) -> bool:
         return self is Action.UPDATE
 
-    @property
+    @cached_property
     def alters(self) -> bool:
         return self.updates or self.replaces
 
-    @property
+    @cached_property
     def deletes(self) -> bool:
         return "delete" in self
 
-    @property
+    @cached_property
     def forgets(self) -> bool:
         return "forget" in self
 

@@ -18,6 +18,11 @@ FORMAT = 2
 """Format 2 adds `detached`. A field without that is still written in format 1."""
 
 
+def done_key(address: Address) -> Address:
+    """What has run before the destroy of a deposed object is recorded under its instance."""
+    return msgspec.structs.replace(address, deposed=None)
+
+
 def pending_to_data(pending: Sequence[PendingAction]) -> Data:
     return {"version": 1, "pending": msgspec.to_builtins(pending)}
 

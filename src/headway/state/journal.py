@@ -7,6 +7,7 @@ as a whole, so only the last can be torn. Where the state is encrypted, so is ea
 import re
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Annotated, TypeAlias
 
 import msgspec
@@ -152,7 +153,7 @@ def result_to_data(record: Result) -> Data:
         and record_to_data(record.done_actions, record.detached_actions),
     }
     kind = "result" if record.objects or record.removed or record.settled or record.done else "intent"
-    return {"kind": kind, **{name: part for name, part in parts.items() if part}}
+    return {"kind": kind, **dict(filter(itemgetter(1), parts.items()))}
 
 
 def _doubt_data(doubt: Doubt) -> Data:

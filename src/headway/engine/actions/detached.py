@@ -12,7 +12,6 @@ from headway.engine.actions.preparing import Invocations
 from headway.engine.actions.triggers import (
     Listed,
     check_for_destroy,
-    done_key,
     holds,
     listed_for,
     names_caller,
@@ -25,6 +24,7 @@ from headway.engine.graph.model import Graph
 from headway.engine.graph.nodes import BlockNode, TriggersNode
 from headway.engine.planning.draft import Draft
 from headway.plans.model import Change
+from headway.state.actions import done_key
 from headway.state.model import DetachedAction
 from headway.values import NULL, UNKNOWN, Object, Value, is_known
 

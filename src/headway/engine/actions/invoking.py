@@ -12,7 +12,6 @@ from headway.engine.actions.client import ActionClient
 from headway.engine.actions.triggers import (
     as_pending,
     done_digest,
-    done_key,
     holds_now,
     names_caller,
     scope_of,
@@ -31,6 +30,7 @@ from headway.events import ActionProgress, Activity, Invoked, Listener, Status
 from headway.plans.model import Invocation, Plan
 from headway.plans.operations import Operation
 from headway.schema.secrets import marked, without_write_only
+from headway.state.actions import done_key
 from headway.state.journal import Result
 from headway.values import NULL, Null, Object, Value, is_known
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 from headway.addresses import Address
 from headway.config.model import TriggerEvent
-from headway.engine.actions.triggers import done_key
 from headway.engine.graph.dependencies import ObjectGroup
 from headway.engine.graph.digraphs import reachable
 from headway.engine.graph.model import Graph
@@ -15,6 +14,7 @@ from headway.engine.ordering.evaluations import Evaluations
 from headway.engine.ordering.vertices import Span, Vertex, join
 from headway.plans.model import Invocation, Plan
 from headway.plans.operations import Operation, OperationKind
+from headway.state.actions import done_key
 
 
 class InvocationOrder:
@@ -30,6 +30,8 @@ class InvocationOrder:
 
     def steps(self, subject: Address, *events: TriggerEvent) -> list[Operation]:
         """The operations for these events of an instance."""
+        if subject not in self._invocations:
+            return []
         return self._steps(
             subject,
             lambda each: not each.is_left_over and each.trigger is not None and each.trigger.event in events,

@@ -21,7 +21,6 @@ from headway.engine.actions.triggers import (
     check_for_destroy,
     destroy_actions,
     done_digest,
-    done_key,
     events_of,
     holds,
     holds_now,
@@ -40,6 +39,7 @@ from headway.engine.planning.selection import Selection, covers
 from headway.engine.resources.client import Clients
 from headway.engine.running.jobs import Scheduler
 from headway.plans.model import Action, Change, Invocation, Trigger
+from headway.state.actions import done_key
 from headway.state.model import DetachedAction, PendingAction
 from headway.values import UNKNOWN, Value, is_known
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from headway.addresses import Address, Key
 from headway.config.model import ActionReference, ActionTrigger, TriggerEvent
@@ -132,11 +131,6 @@ def local_name(action: Address) -> str:
 
 def as_pending(trigger: Trigger, action: Address, *, deferred: bool = False) -> PendingAction:
     return PendingAction(trigger.event.value, local_name(action), trigger.block, trigger.position, deferred)
-
-
-def done_key(address: Address) -> Address:
-    """What has run before the destroy of a deposed object is recorded under its instance."""
-    return replace(address, deposed=None)
 
 
 def done_digest(

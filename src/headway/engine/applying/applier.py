@@ -18,7 +18,6 @@ from headway.addresses import Mode
 from headway.backends.store import Store
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic, warning
-from headway.engine.actions.invoking import Invoker
 from headway.engine.applying.chain import ChainFinder
 from headway.engine.applying.deleting import Deleter
 from headway.engine.applying.intents import Intents
@@ -106,7 +105,11 @@ async def apply_plan(
     evaluator.add_module_instances(plan.modules)
     instances = instances_of(plan, state, progress, declarations, evaluator)
     phase.expect(instances.values())
-    invoker = Invoker(plan, declarations, evaluator, instances, clients, scheduler, recorder, chain)
+    invoker = None
+    if plan.invocations:
+        from headway.engine.actions.invoking import Invoker
+
+        invoker = Invoker(plan, declarations, evaluator, instances, clients, scheduler, recorder, chain)
     jobs = PlanJobs(plan, progress, instances, declarations, evaluator, steps, invoker)
 
     async with AsyncExitStack() as while_running:

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from headway.addresses import Address
 from headway.diagnostics import HeadwayError
-from headway.engine.actions.triggers import done_key
 from headway.engine.applying.instances import Instance
 from headway.engine.applying.intents import Intents
 from headway.engine.applying.recorder import Recorder
@@ -17,6 +16,7 @@ from headway.engine.running.jobs import Scheduler
 from headway.engine.running.slots import Slot
 from headway.events import Activity
 from headway.providers.interface import RemoteObject
+from headway.state.actions import done_key
 from headway.state.journal import Result
 from headway.state.model import DetachedAction
 

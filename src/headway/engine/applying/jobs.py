@@ -5,9 +5,9 @@ Nothing is decided here, and no order is worked out.
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from headway.addresses import Address
-from headway.engine.actions.invoking import Invoker
 from headway.engine.applying.instances import Instance, deposed_address
 from headway.engine.applying.steps import Steps
 from headway.engine.applying.ways import ways_to_go
@@ -21,6 +21,9 @@ from headway.plans.model import Action, Plan
 from headway.plans.operations import Operation, OperationKind
 from headway.state.model import State
 from headway.state.progress import Progress
+
+if TYPE_CHECKING:
+    from headway.engine.actions.invoking import Invoker
 
 
 def instances_of(
@@ -67,7 +70,7 @@ class PlanJobs:
         declarations: Declarations,
         evaluator: Evaluator,
         steps: Steps,
-        invoker: Invoker,
+        invoker: "Invoker | None",
     ) -> None:
         nodes = {str(node): node for node in declarations.nodes}
         self._operations = plan.operations
@@ -85,6 +88,7 @@ class PlanJobs:
                 frame = evaluator.frame_at[operation.module]
                 job.work = partial(evaluator.visit, nodes[operation.node], [frame])
             elif operation.kind is OperationKind.INVOKE:
+                assert invoker
                 job.work = partial(invoker.run, operation, position) if progress.is_left(position) else None
             elif instance and (operation.kind.is_repeatable or progress.is_left(position)):
                 job.work = partial(steps.run, instance, operation, position)

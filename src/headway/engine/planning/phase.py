@@ -1,13 +1,12 @@
 """The phase that makes a plan. It takes each block once, for all instances of its module together."""
 
 from collections.abc import Awaitable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from headway.addresses import Address
 from headway.diagnostics import error
-from headway.engine.actions.planning import ActionPlanner
-from headway.engine.actions.triggers import destroy_actions
 from headway.engine.evaluation.evaluator import Phase
 from headway.engine.evaluation.expansion import Expansion
 from headway.engine.evaluation.repetition import Instances
@@ -33,6 +32,9 @@ from headway.engine.providers.configurations import ProviderConfigurations
 from headway.plans.model import PlanMode
 from headway.values import Unknown, is_known
 
+if TYPE_CHECKING:
+    from headway.engine.actions.planning import ActionPlanner
+
 
 class Planning(Phase):
     def __init__(
@@ -44,9 +46,9 @@ class Planning(Phase):
         resources: ResourcePlanner,
         providers: ProviderConfigurations,
         deferrals: Deferrals | None,
-        actions: ActionPlanner,
+        actions: "ActionPlanner | None",
     ) -> None:
-        """`deferrals` is `None` without `-defer`."""
+        """`deferrals` is `None` without `-defer`, and `actions` where there are none."""
         self._deferrals = deferrals
         self.looks_into_unknown_modules = deferrals is not None
         self._graph = graph
@@ -54,11 +56,16 @@ class Planning(Phase):
         self._draft = draft
         self._mode = mode
         self._resources = resources
-        self._actions = actions
+        self._action_planner = actions
         self._providers = providers
         self.checks = resources.checks
         self.evaluated_blocks: set[Node] = set()
         """The resource blocks whose arguments were evaluated, in at least one instance."""
+
+    @property
+    def _actions(self) -> "ActionPlanner":
+        assert self._action_planner, "only the node of an action or of a trigger asks for it"
+        return self._action_planner
 
     def needs(self, selected: Collection[Node]) -> Mapping[Node, Sequence[Node]]:
         """The nodes to visit, each with those that must be visited before it."""
@@ -66,6 +73,8 @@ class Planning(Phase):
 
     def _needs_to_destroy(self, selected: Collection[Node]) -> dict[Node, list[Node]]:
         """A destroy takes each object as it is stored, and evaluates only what configures providers."""
+        from headway.engine.actions.triggers import destroy_actions
+
         stored = self._resources.lost | self._resources.stored
 
         def needs(node: Node) -> list[Node]:

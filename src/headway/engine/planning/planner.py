@@ -3,14 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import filterfalse
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from headway.addresses import Address, Mode
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic, HeadwayError
-from headway.engine.actions.planning import ActionPlanner
-from headway.engine.actions.requests import check_invoke
 from headway.engine.evaluation.blocks import set_root_variables
 from headway.engine.evaluation.evaluator import Evaluator
 from headway.engine.evaluation.scope import Frame, Surroundings, root_frame
@@ -44,6 +43,9 @@ from headway.plans.doubts import doubt_warnings
 from headway.plans.lists import ListResult
 from headway.plans.model import Action, Change, Deferral, OutputChange, Plan, PlanFailed, PlanMode
 from headway.state.model import State, utc_now
+
+if TYPE_CHECKING:
+    from headway.engine.actions.planning import ActionPlanner
 
 
 class Planner:
@@ -164,6 +166,8 @@ class Planner:
         moved_from = self._moves.plan(self._stored.objects, scheduler.diagnostics)
         draft = self._draft = Draft(self._stored, moved_from, self._moves.destination)
         if self._request.invoke:
+            from headway.engine.actions.requests import check_invoke
+
             check_invoke(self._request.invoke, self._config, moved_from)
         elif with_moves_covered and not self._request.imports:
             self._selection.check_moves(draft.moved_from)
@@ -190,9 +194,13 @@ class Planner:
             deferrals,
             Protection(graph, root),
         )
-        self._actions = ActionPlanner(
-            graph, draft, self._request, self._selection, clients, scheduler, deferrals
-        )
+        self._actions: ActionPlanner | None = None
+        if _has_actions(graph, draft.state):
+            from headway.engine.actions import planning
+
+            self._actions = planning.ActionPlanner(
+                graph, draft, self._request, self._selection, clients, scheduler, deferrals
+            )
         self._phase = Planning(
             graph,
             root,
@@ -222,13 +230,14 @@ class Planner:
             draft.restore(deferrals.has_object)
             settled = [node for node in self._visited if not deferrals.has_node(node)]
             outputs = self._without_deferred(outputs)
-        if not errored and mode is not PlanMode.REFRESH_ONLY:
+        if self._actions and not errored and mode is not PlanMode.REFRESH_ONLY:
             self._actions.drop_outdated(
                 changes,
                 lambda at: self._selection.covers(at) and not deferrals.has_object(at),
                 whole=not (self._selection.is_partial or deferrals.causes),
             )
-        self._actions.note_deleted()
+        if self._actions:
+            self._actions.note_deleted()
         data_schemas = keep_readable_data(draft.state, self._pool.schemas)
         checks = [] if mode.destroys else self._phase.checks.results(settled)
         declared = self._config.root.module.variables
@@ -253,7 +262,7 @@ class Planner:
             modules=[frame.address for frame in self._evaluator.frame_at.values() if frame.parent],
             empties_state=mode.destroys,
             ui_mode=PlanMode.NORMAL if self._request.invoke else mode,
-            invocations=self._actions.invocations(changes),
+            invocations=self._actions.invocations(changes) if self._actions else [],
             minimal_refresh=self._request.minimal_refresh,
             relevant=relevant_attributes(self._changed_nodes(changes, outputs), frames, graph.references),
             warnings=() if errored else (*diagnostics, *self._warnings(changes)),
@@ -335,8 +344,17 @@ class Planner:
         yield from overruled_removals(changes, self._graph)
         yield from forgotten(changes)
         yield from doubt_warnings(state.doubts.values(), state.objects)
-        yield from self._actions.warnings()
+        yield from self._actions.warnings() if self._actions else ()
         yield from () if request.invoke else self._selection.warnings()
+
+
+def _has_actions(graph: Graph, state: State) -> bool:
+    """Whether any is declared or on record. Most configurations have none, and are spared that code."""
+    return (
+        any(node.is_action or node.triggers for node in graph.blocks.values())
+        or bool(state.done_actions or state.detached_actions)
+        or any(stored.pending_actions for stored in state.objects.values())
+    )
 
 
 def _in_order(changes: Iterable[Change]) -> list[Change]:

@@ -111,7 +111,9 @@ class Scheduler:
                         succeed(job)
                     else:
                         starting.append((job, pending))
-            for job, pending in sorted(starting, key=lambda pair: -pair[0].way_to_go):
+            if len(starting) > 1:
+                starting.sort(key=lambda pair: -pair[0].way_to_go)
+            for job, pending in starting:
                 tasks.create_task(finish(job, pending))
 
         async def finish(job: Job, pending: Awaitable[object]) -> None:
@@ -123,7 +125,8 @@ class Scheduler:
                 self._record(failure)
             else:
                 succeed(job)
-                start_ready()
+                if ready:
+                    start_ready()
 
         async with asyncio.TaskGroup() as tasks:
             start_ready()

@@ -60,11 +60,11 @@ class Slots:
     def give_back(self, rank: float = SPARE) -> None:
         """After a holder that outranks all who wait, so may its followers. They get two turns to ask."""
         self.free += 1
-        if self.would_be_next(rank):
+        if rank > SPARE and self.would_be_next(rank):
             self._handing_on = True
             loop = self._queue[0][2].get_loop()
             loop.call_soon(loop.call_soon, self._hand_on)
-        elif self._queue and not self._handing_on:
+        elif not self._handing_on:
             self._hand_on()
 
     def _hand_on(self) -> None:

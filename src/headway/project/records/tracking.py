@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from heapq import nlargest
 from itertools import islice
 from time import monotonic
 
@@ -127,7 +128,7 @@ class Tracker:
             ends = list(self._ends)
             errors = list(self._errors)
             failed = self._failed
-        changes = most_telling([self._change(each) for each in ends], _MOST_LISTED)
+        changes = most_telling([self._change(each) for each in _slow_or_failed(ends)], _MOST_LISTED)
         return LiveRecord(
             run=replace(self._run, last_heard=datetime.now(UTC), done=len(ends) - failed, failed=failed),
             beat=beat,
@@ -167,6 +168,12 @@ class Tracker:
             cause,
             _triggered(end.invoked),
         )
+
+
+def _slow_or_failed(ends: Sequence[Finished | Failed]) -> list[Finished | Failed]:
+    """The only ones that may be listed. Describing ten thousand at every beat would slow the apply."""
+    least = min(nlargest(_MOST_LISTED, [each.seconds for each in ends]), default=0)
+    return [each for each in ends if each.seconds >= least or isinstance(each, Failed)]
 
 
 def _waiting(wait: Wait) -> WaitingChange:
