@@ -1,7 +1,7 @@
 """Which commands there are. Each is a file, so a run imports only its own."""
 
+import os
 from importlib import import_module
-from pathlib import Path
 
 ROOT = "headway.cli.commands"
 
@@ -9,5 +9,5 @@ ROOT = "headway.cli.commands"
 def commands_in(package: str) -> dict[str, str]:
     """Each command of a package, with its module. A command with subcommands is a package itself."""
     folders = getattr(import_module(package), "__path__", [])
-    names = (entry.stem for folder in folders for entry in sorted(Path(folder).iterdir()))
+    names = (entry.partition(".")[0] for folder in folders for entry in sorted(os.listdir(folder)))
     return {name.replace("_", "-"): f"{package}.{name}" for name in names if not name.startswith("_")}

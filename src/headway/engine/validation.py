@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from headway.config.model import Config
 from headway.diagnostics import Diagnostic, HeadwayError
-from headway.engine.actions.triggers import check_triggers
 from headway.engine.evaluation.blocks import configuration, prevent_destroy_value
 from headway.engine.evaluation.checks import Checks
 from headway.engine.evaluation.evaluator import Evaluator, Phase
@@ -96,6 +95,8 @@ class _Validating(Phase):
             expression.evaluate(InstanceScope(frame, UNKNOWN, UNKNOWN))
 
     def triggers(self, node: TriggersNode, frames: Sequence[Frame]) -> None:
+        from headway.engine.actions.triggers import check_triggers
+
         check_triggers(node, Expansion(node.subject.block.repetition, frames[0]).any_instance())
 
     def resource(self, node: ResourceNode, expansions: Sequence[Expansion]) -> Awaitable[None] | None:

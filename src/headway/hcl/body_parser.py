@@ -14,7 +14,7 @@ from headway.hcl.structure import Attribute, Block, Body
 from headway.hcl.template_parser import TemplateParser
 
 MAX_SYNTAX_ERRORS = 20
-_TOP_LEVEL_BLOCK = re.compile(r'^[a-z_]+(?: +"[^"\n]*")+ *\{', re.MULTILINE)
+_TOP_LEVEL_BLOCK = r'(?m)^[a-z_]+(?: +"[^"\n]*")+ *\{'
 
 
 def parse_body(source: Source) -> Body:
@@ -40,7 +40,7 @@ def parse_body(source: Source) -> Body:
         else:
             problems.raise_errors()
             return body
-        following = _TOP_LEVEL_BLOCK.search(source.text, reached + 1)
+        following = re.compile(_TOP_LEVEL_BLOCK).search(source.text, reached + 1)
         if not following:
             break
         start = following.start()

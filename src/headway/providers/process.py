@@ -9,10 +9,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -26,6 +24,7 @@ from headway.providers.greeting import read_greeting
 from headway.providers.host import Handshake
 from headway.providers.logs import ProviderLog, wanted_level
 from headway.providers.panic import how_it_ended, missing_program, panic_trace, python_trace
+from headway.providers.scratch import make_scratch, remove_scratch
 from headway.providers.stderr import Listener, StderrReader
 from headway.system.process_group import ProcessGroup
 
@@ -34,8 +33,6 @@ if TYPE_CHECKING:
 
 HANDSHAKE_SECONDS = 60
 _MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
-_MAX_TEMPORARY_PATH = 64
-"""A socket's path may have 103 bytes on macOS. This leaves room for our directory and the socket's name."""
 
 _need_tls: set[Path] = set()
 """Executables that were started twice, so that their further processes need not be."""
@@ -83,7 +80,7 @@ class PluginProcess:
         self._stderr = StderrReader(self._child.stderr, self._listener, self._log)
 
     def _spawn(self, with_tls: bool) -> None:
-        self._scratch = _private_directory(self._environment)
+        self._scratch = make_scratch(self._environment)
         self._group = ProcessGroup(self._scratch)
         self._tls: SSLContext | None = None
         environment = _plugin_environment(self._environment, self._scratch)
@@ -204,7 +201,7 @@ class PluginProcess:
             self._child.kill()
             self._child.wait()
             self._greeted.set()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            remove_scratch(self._scratch)
             if self._stray_socket:
                 with suppress(OSError):
                     self._stray_socket.unlink()
@@ -247,13 +244,6 @@ def _client_context(scratch: str) -> tuple[SSLContext, str]:
     from headway.protocol.tls import client_context
 
     return client_context(scratch)
-
-
-def _private_directory(environment: Mapping[str, str]) -> str:
-    """A new directory that only this user can enter, since credentials pass through the socket in it."""
-    parent = os.path.abspath(environment.get("TMPDIR") or "/tmp")
-    usable = len(os.fsencode(parent)) <= _MAX_TEMPORARY_PATH and os.access(parent, os.W_OK)
-    return tempfile.mkdtemp(prefix="headway-", dir=parent if usable else "/tmp")
 
 
 def _plugin_environment(inherited: Mapping[str, str], scratch: str) -> dict[str, str]:

@@ -105,6 +105,8 @@ class Planner:
 
     def _was_evaluated(self, node: Node) -> bool:
         """Whether the plan has evaluated a node in at least one instance."""
+        if isinstance(node, ProviderNode) and node.decoder is None:
+            return True  # It has no block, and so nothing to evaluate.
         if isinstance(node, ResourceNode | ProviderNode):
             return node in self._phase.evaluated_blocks
         return node in self._visited and bool(self._evaluator.frames[node.module.path])

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -14,8 +14,9 @@ from headway.diagnostics import HeadwayError
 from headway.events import Activity, Event, Failed, Finished, Listener, Started, Status, StatusChanged
 from headway.plans.model import Action, Plan
 from headway.plans.operations import Operation, OperationKind
-from headway.project.records.model import PastApply
-from headway.project.records.storage import keeps_history, records_of
+
+if TYPE_CHECKING:
+    from headway.project.records.model import PastApply
 
 WORTH_TELLING_SECONDS = 1.0
 """An operation that is usually quicker gets no estimate, which would only add to the noise."""
@@ -34,7 +35,7 @@ _NUMBERED = (Activity.PROVISION, Activity.INVOKE)
 class Durations:
     """The median of an operation's latest successes: at its own address, or else of its type and action."""
 
-    def __init__(self, history: Iterable[PastApply] = ()) -> None:
+    def __init__(self, history: Iterable["PastApply"] = ()) -> None:
         self._by_address = defaultdict[tuple[str, Activity, int], list[float]](list)
         self._by_type = defaultdict[tuple[str, Activity], list[float]](list)
         for apply in history:
@@ -72,6 +73,8 @@ def past_durations(store: Store, environment: Mapping[str, str], plan: Plan) -> 
     """A history that cannot be read gives no estimates, and no error. An empty plan needs none."""
     if not plan.invocations and all(change.action is Action.NO_OP for change in plan.changes):
         return Durations()
+    from headway.project.records.storage import keeps_history, records_of
+
     with suppress(HeadwayError):
         if keeps_history(environment) and (records := records_of(store)):
             return Durations(records.history())

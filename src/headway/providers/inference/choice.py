@@ -15,7 +15,7 @@ OLD_SDK_WAIT = b"Waiting for state to become"
 _END_OF_NOTE = b"."
 _SDK_LOGGERS = ("", "_PROTO", "_FRAMEWORK", "_HELPER_SCHEMA", "_MUX")
 _CLOUDS = {
-    ProviderSource.parse(f"hashicorp/{name}"): name.removesuffix("-beta")
+    ProviderSource("", "hashicorp", name): name.removesuffix("-beta")
     for name in ("aws", "azurerm", "google", "google-beta", "kubernetes")
 }
 
