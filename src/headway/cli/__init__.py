@@ -1,5 +1,6 @@
 """The command line. Each command is one file: flags in, a library call, an exit code out."""
 
+import enum
 import gc
 import os
 import sys
@@ -30,5 +31,8 @@ def _set_up_process() -> None:
     allow_many_files()
     # A run builds a great many values and hardly any cycles, so collecting often would only cost time.
     gc.set_threshold(500_000, 20, 100)
+    # This hook, which Python 3.12 has dropped, is never reached but slows every look at an enum's member.
+    if "__getattr__" in vars(enum.EnumType):
+        delattr(enum.EnumType, "__getattr__")
     # A second signal cancels jobs that have not begun.
     warnings.filterwarnings("ignore", "coroutine .* was never awaited")

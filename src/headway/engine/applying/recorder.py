@@ -45,8 +45,8 @@ QUICK_SECONDS = 0.002
 
 
 def seconds_to_next_snapshot(last_took: float) -> float:
-    """Snapshots are written as often as fits in a twentieth of the run, and at most once a second."""
-    return max(last_took * 20, 1.0)
+    """Snapshots are written as often as fits in a fortieth of the run, and at most once a second."""
+    return max(last_took * 40, 1.0)
 
 
 class Recorder:

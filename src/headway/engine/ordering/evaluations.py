@@ -43,10 +43,10 @@ class Evaluations:
         path = node.module.path
         while module and module_path(module) != path[: len(module)]:
             module = module[:-1]
-        if (node, module) not in self._spans:
-            self._spans[node, module] = self._new_span(node, module)
+        if (span := self._spans.get((node, module))) is None:
+            span = self._spans[node, module] = self._new_span(node, module)
             self._unlinked.append((node, module))
-        return self._spans[node, module]
+        return span
 
     def everywhere(self, node: Node) -> list[Vertex]:
         """The end of a node in each instance of its module."""

@@ -24,6 +24,7 @@ _SAMPLES_BY_ADDRESS = 5
 _SAMPLES_BY_TYPE = 50
 _ACTIVITIES = {
     OperationKind.READ: Activity.READ,
+    OperationKind.WRITE: Activity.CREATE,
     OperationKind.DELETE: Activity.DELETE,
     OperationKind.PROVISION: Activity.PROVISION,
     OperationKind.INVOKE: Activity.INVOKE,
@@ -108,6 +109,8 @@ def estimate(plan: Plan, durations: Durations, parallelism: int | None) -> Estim
 
 def likely_seconds(plan: Plan, durations: Durations) -> list[float]:
     """For each operation. One with no past counts as a usual one, so with no history, depth decides."""
+    if not durations:
+        return [float(operation.kind in _ACTIVITIES) for operation in plan.operations]
     found = [
         durations.of(operation.address, activity, operation.position) if activity and operation.address else 0
         for operation, activity in with_activities(plan)
@@ -120,10 +123,9 @@ def with_activities(plan: Plan) -> Iterator[tuple[Operation, Activity | None]]:
     """Each operation of a plan, with what its events will call it if it has any."""
     updated = {change.address for change in plan.changes if change.action is Action.UPDATE}
     for operation in plan.operations:
-        if operation.kind is OperationKind.WRITE:
-            yield operation, Activity.UPDATE if operation.address in updated else Activity.CREATE
-        else:
-            yield operation, _ACTIVITIES.get(operation.kind)
+        activity = _ACTIVITIES.get(operation.kind)
+        updates = activity is Activity.CREATE and operation.address in updated
+        yield operation, Activity.UPDATE if updates else activity
 
 
 class Estimator:
