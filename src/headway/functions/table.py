@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from headway.functions.builtin import Builtin
 from headway.hcl.structure import Function
+
+if TYPE_CHECKING:
+    from headway.functions.builtin import Builtin
 
 MAX_TEMPLATE_DEPTH = 32
 """How many templates may be open at once, each rendering the next."""

@@ -1,17 +1,20 @@
 """An expression as its readers see it: a tree that is compiled when it is first evaluated."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from headway.diagnostics import Range
 from headway.hcl import nodes
 from headway.hcl.cursor import too_deep
 from headway.hcl.evaluation.calls import CONVERT
-from headway.hcl.evaluation.compiler import Program, compile_program
 from headway.hcl.evaluation.failure import Failure
 from headway.hcl.nodes import Node
 from headway.hcl.parser import traversal_of
 from headway.hcl.structure import Expression, Scope, Traversal
 from headway.values import Index, Step, Value
+
+if TYPE_CHECKING:
+    from headway.hcl.evaluation.compiler import Program
 
 
 class NativeExpression(Expression):
@@ -28,6 +31,8 @@ class NativeExpression(Expression):
             return self._node.value
         try:
             if self._program is None:
+                from headway.hcl.evaluation.compiler import compile_program
+
                 self._program = compile_program(self._node)
             run, slots = self._program
             return run(scope, [None] * slots)

@@ -34,7 +34,7 @@ class Hasher:
             status = os.fstat(file.fileno())
             entry = self._cache / f"{status.st_dev}-{status.st_ino}"
             with suppress(OSError, ValueError):
-                digest, seal = entry.read_text("ascii").split()
+                digest, seal = entry.read_text("utf-8").split()
                 if seal == _seal(digest, status):
                     return digest
             settled = _is_old_enough(status)
@@ -42,7 +42,7 @@ class Hasher:
         if settled:
             with suppress(OSError):
                 self._cache.mkdir(0o700, parents=True, exist_ok=True)
-                entry.write_text(f"{digest} {_seal(digest, status)}\n", "ascii")
+                entry.write_text(f"{digest} {_seal(digest, status)}\n", "utf-8")
         return digest
 
 

@@ -87,6 +87,8 @@ class Recorder:
         except BaseException:
             self._store.patience.waiter = self._usual_waiter
             raise
+        # A snapshot takes about ten syncs, so it shows how long the first frame will.
+        self._is_quick = self._store.backend.is_local and time.monotonic() - began < QUICK_SECONDS * 10
         self._plan_next_snapshot(began)
 
     def record(self, result: Result) -> None:

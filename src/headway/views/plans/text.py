@@ -14,7 +14,6 @@ from headway.views.diff.pairs import NO_PATHS, path_tree
 from headway.views.diff.repeated_secrets import hide_repeated_secrets
 from headway.views.diff.text import MARGIN, Layout, attribute_name
 from headway.views.plans.causes import closing_paragraphs
-from headway.views.plans.deferred import INTRODUCTION, deferral_heading
 from headway.views.plans.drift import hidden_drift, shown_drift
 from headway.views.plans.invocations import InvocationText
 from headway.views.plans.resuming import Resumptions
@@ -173,6 +172,8 @@ class PlanText:
         yield f"{self._style.paint('Plan:', 'bold')} {Totals.planned(self._plan).to_do()}\n"
 
     def _deferred(self, deferrals: Sequence[Deferral]) -> Iterator[str]:
+        from headway.views.plans.deferred import INTRODUCTION, deferral_heading
+
         yield _prose(INTRODUCTION)
         for deferral in deferrals:
             heading = deferral_heading(deferral)
