@@ -27,6 +27,7 @@ from headway.providers.panic import how_it_ended, missing_program, panic_trace, 
 from headway.providers.scratch import make_scratch, remove_scratch
 from headway.providers.stderr import Listener, StderrReader
 from headway.system.process_group import ProcessGroup
+from headway.system.reaping import reap
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -199,7 +200,10 @@ class PluginProcess:
         with self._killing:
             self._group.kill()
             self._child.kill()
-            self._child.wait()
+            if self._killed:
+                reap(self._child)
+            else:
+                self._child.wait()
             self._greeted.set()
             remove_scratch(self._scratch)
             if self._stray_socket:

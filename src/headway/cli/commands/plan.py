@@ -16,8 +16,10 @@ from headway.cli.reporting import REPORT_FLAGS, Report, reporting
 from headway.cli.terminal import Terminal
 from headway.plans.model import Plan, PlanFailed
 from headway.project import GenerationFailed, generated_text
+from headway.system.reaping import reaping_at_the_end
 
 
+@reaping_at_the_end()
 def run(options: Options, terminal: Terminal) -> int:
     with reporting(terminal) as report:
         check_generated_is_new(options)

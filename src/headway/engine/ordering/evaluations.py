@@ -40,6 +40,8 @@ class Evaluations:
 
         A resource block starts by evaluating its instances. Their operations lie between that and its end.
         """
+        if span := self._spans.get((node, module)):
+            return span
         path = node.module.path
         while module and module_path(module) != path[: len(module)]:
             module = module[:-1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,7 +41,7 @@ def numbered(wanted: Iterable[Vertex]) -> list[Operation]:
     operations: list[Operation] = []
     positions: dict[Vertex, tuple[int, ...]] = {}
     """A join of one operation, or of none, is left out. Whatever waits for it waits for that instead."""
-    for vertex, *others in components(wanted, lambda vertex: vertex.waits):
+    for vertex, *others in components(wanted, attrgetter("waits")):
         if others:
             raise _cycle([vertex, *others])
         after = tuple(dict.fromkeys([at for earlier in vertex.waits for at in positions[earlier]]))

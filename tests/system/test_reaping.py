@@ -1,0 +1,26 @@
+"""A process that we have killed is waited for, at once or at the end of the work."""
+
+import subprocess
+
+import pytest
+
+from headway.system.reaping import reap, reaping_at_the_end
+
+
+def killed():
+    process = subprocess.Popen(["sleep", "60"])
+    process.kill()
+    return process
+
+
+def test_it_is_reaped_at_once():
+    reap(process := killed())
+    assert process.returncode == -9
+
+
+def test_it_is_reaped_at_the_end_even_if_the_work_fails():
+    with pytest.raises(LookupError), reaping_at_the_end():
+        reap(process := killed())
+        assert process.returncode is None
+        raise LookupError
+    assert process.returncode == -9
