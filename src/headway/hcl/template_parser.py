@@ -12,7 +12,7 @@ from headway.hcl.cursor import Cursor
 from headway.hcl.lexer import DIRECTIVE, INTERPOLATION, NAME, QUOTE, SEQUENCE_END, TEMPLATE_END, TEXT
 from headway.hcl.nodes import Literal, Node
 
-_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|\$\$\{|%%\{")
+_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|\$\$\{|%%\{"
 _ESCAPES = {"\\n": "\n", "\\r": "\r", "\\t": "\t", '\\"': '"', "\\\\": "\\", "$${": "${", "%%{": "%{"}
 _DIRECTIVES = ("if", "else", "endif", "for", "endfor")
 
@@ -109,7 +109,7 @@ class TemplateParser:
             range = cursor.locate(cursor.start + found.start(), cursor.start + found.end())
             raise error("Invalid escape sequence", detail, range)
 
-        return _ESCAPE.sub(replace, cursor.word())
+        return re.sub(_ESCAPE, replace, cursor.word())
 
     def _directive(self, start: int) -> _Directive:
         cursor = self._cursor

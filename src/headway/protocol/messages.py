@@ -26,13 +26,13 @@ VERSIONS = (5, 6)
 
 def _put_off_pure_python() -> None:
     """Protobuf imports its pure Python version even where it uses the one in C: 5% of a small plan."""
-    from google.protobuf import internal
-
-    name = f"{internal.__name__}.python_message"
-    if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.loader:
-        spec.loader = importlib.util.LazyLoader(spec.loader)
-        module = sys.modules[name] = vars(internal)["python_message"] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
+    for part in ("internal.python_message", "descriptor_database", "text_encoding"):
+        name = f"google.protobuf.{part}"
+        if name not in sys.modules and (spec := importlib.util.find_spec(name)) and spec.loader:
+            spec.loader = importlib.util.LazyLoader(spec.loader)
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            setattr(sys.modules[spec.parent or ""], name.rpartition(".")[2], module)
+            spec.loader.exec_module(module)
 
 
 @cache
