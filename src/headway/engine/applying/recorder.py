@@ -39,7 +39,9 @@ from headway.values import Null, Value, is_known, plain
 _GATHERING_SECONDS = 0.002
 """How long a result waits for the next intent to share its frame. That halves the syncs of a chain."""
 _MOST_TURNS = 8
+"""How many turns of the event loop a frame may wait for more intents."""
 _IDLE_TURN_SECONDS = 0.000_02
+"""A turn that is quicker than this had nothing else to do."""
 QUICK_SECONDS = 0.002
 """While local frames take less, they are written without a thread. That takes a quarter off a chain."""
 

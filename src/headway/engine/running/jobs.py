@@ -111,9 +111,7 @@ class Scheduler:
                         succeed(job)
                     else:
                         starting.append((job, pending))
-            if len(starting) > 1:
-                starting.sort(key=lambda pair: -pair[0].way_to_go)
-            for job, pending in starting:
+            for job, pending in sorted(starting, key=lambda pair: -pair[0].way_to_go):
                 tasks.create_task(finish(job, pending))
 
         async def finish(job: Job, pending: Awaitable[object]) -> None:
@@ -188,7 +186,7 @@ class Scheduler:
 
     @property
     def is_ending(self) -> bool:
-        return self._halted or self._draining or self.stopping.is_set()
+        return self.halted or self._draining
 
     async def pause(self, seconds: float) -> bool:
         """Says whether the time has passed. A run that is ending does not wait for it."""

@@ -112,7 +112,8 @@ def shared(run: Run) -> Run:
         notes = _Notes(scope)
         # The frame remembers names that were looked up before, which would then go unnoted.
         value = run(notes, [None] * len(frame))
-        if any(call.result is value and call.files is None for call in notes.volatile_calls[-1:]):
+        calls = notes.volatile_calls
+        if calls and calls[-1].result is value and calls[-1].files is None:
             left = _LONGEST_PAUSE  # The part is that call, so checking it would cost as much.
         else:
             last = notes, value
