@@ -41,6 +41,7 @@ MAX_WIDTH = 1_000_000
 """The limit on a verb's width and on its precision."""
 
 _VERB = re.compile(r"%(?:%|([-+ #0]*)([1-9][0-9]*)?(?:\.([0-9]*))?(?:\[([1-9][0-9]*)\])?(.?))", re.DOTALL)
+_INFINITIES = (math.inf, -math.inf)
 _BASE_PREFIXES = {"b": "0b", "o": "0", "x": "0x", "X": "0X", "d": ""}
 
 
@@ -86,7 +87,7 @@ def _string(text: str, verb: _Verb) -> str:
 
 
 def _integer(number: Number, verb: _Verb) -> str:
-    if number in (math.inf, -math.inf) or number != int(number):
+    if type(number) is not int and (number in _INFINITIES or number != int(number)):
         raise CallError(f"%{verb.letter} needs a whole number", verb.argument)
     if number == 0 and verb.precision == 0:
         return ""
@@ -99,7 +100,7 @@ def _integer(number: Number, verb: _Verb) -> str:
 
 
 def _real(number: Number, verb: _Verb) -> str:
-    if number in (math.inf, -math.inf):
+    if number in _INFINITIES:
         return _pad_number(_sign(number, verb) or "+", "Inf", verb, zeros=False)
     precision = 6 if verb.precision is None else verb.precision
     if verb.letter == "f":

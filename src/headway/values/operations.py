@@ -143,10 +143,10 @@ def divide(a: Number, b: Number) -> Number:
 
 def modulo(a: Number, b: Number) -> Number:
     """The remainder has the sign of `a`. With a divisor of zero, it is `a` itself."""
+    if b and type(a) is int and type(b) is int and a.bit_length() < PRECISION:
+        return a % abs(b) if a >= 0 else -(-a % abs(b))
     if _is_infinite(a) or _is_infinite(b):
         return multiply(a, b)
     if b == 0:
         return a
-    if type(a) is int and type(b) is int and a.bit_length() < PRECISION:
-        return a % abs(b) if a >= 0 else -(-a % abs(b))
     return subtract(a, multiply(b, math.trunc(divide(a, b))))

@@ -6,7 +6,7 @@ from functools import cache
 from headway.diagnostics import Diagnostic, did_you_mean
 from headway.hcl.evaluation.failure import Failure, Frame, Problem, Run, attempt_each, fail
 from headway.hcl.nodes import Call
-from headway.hcl.structure import CallError, Scope
+from headway.hcl.structure import CallError, Function, Scope
 from headway.values import (
     BOOL,
     DYNAMIC,
@@ -27,16 +27,17 @@ from headway.values.unify import is_sequential
 CONVERT = ("convert", "core::convert")
 
 
-def call(node: Call, arguments: Sequence[Run]) -> Run:
+def call(node: Call, arguments: Sequence[Run], slot: int) -> Run:
+    """The function is kept in the frame at `slot`, so that a loop asks the scope for it once."""
     if node.name in ("try", "can"):
         return _guard(node, arguments)
-    name = node.name
+    evaluate = _expanded if node.expands else _listed
 
     def run(scope: Scope, frame: Frame) -> Value:
-        function = scope.function(name)
+        function: Function | None = frame[slot]
         if function is None:
-            raise _unknown_function(node, scope)
-        values = _evaluate(node, arguments, scope, frame)
+            function = frame[slot] = _find(node, scope)
+        values = evaluate(node, arguments, scope, frame)
         try:
             return UNKNOWN if values is None else function(values)
         except CallError as refusal:
@@ -45,14 +46,28 @@ def call(node: Call, arguments: Sequence[Run]) -> Run:
     return run
 
 
-def _evaluate(node: Call, arguments: Sequence[Run], scope: Scope, frame: Frame) -> list[Value] | None:
-    """The arguments' values, or `None` if even their number is unknown."""
-    problems: list[Problem] = []
-    values = attempt_each(arguments, scope, frame, problems)
-    if problems:
-        raise Failure(problems)
-    if not node.expands:
-        return values
+def _find(node: Call, scope: Scope) -> Function:
+    if (function := scope.function(node.name)) is None:
+        raise _unknown_function(node, scope)
+    return function
+
+
+def _listed(node: Call, arguments: Sequence[Run], scope: Scope, frame: Frame) -> list[Value]:
+    """The arguments' values. After one has failed, the rest are evaluated for their own problems."""
+    values: list[Value] = []
+    try:
+        for argument in arguments:
+            values.append(argument(scope, frame))
+    except Failure as failure:
+        problems = list(failure.problems)
+        attempt_each(arguments[len(values) + 1 :], scope, frame, problems)
+        raise Failure(problems) from None
+    return values
+
+
+def _expanded(node: Call, arguments: Sequence[Run], scope: Scope, frame: Frame) -> list[Value] | None:
+    """The values of arguments that end in `...`, or `None` if even their number is unknown."""
+    values = _listed(node, arguments, scope, frame)
     last, marks = unmark(values.pop())
     if isinstance(last, Sequential):
         return values + [mark(item, marks) for item in last.items]
@@ -90,7 +105,7 @@ def _guard(node: Call, arguments: Sequence[Run]) -> Run:
     def run(scope: Scope, frame: Frame) -> Value:
         candidates = arguments
         if node.expands:
-            if (values := _evaluate(node, arguments, scope, frame)) is None:
+            if (values := _expanded(node, arguments, scope, frame)) is None:
                 return UNKNOWN
             candidates = [fixed(value) for value in values]
         if not candidates or (not is_try and len(candidates) > 1):

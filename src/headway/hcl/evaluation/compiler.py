@@ -135,7 +135,7 @@ class _Compiler:
         self._inputs += 1
         if node.name in calls.CONVERT:
             return calls.conversion(node, list(map(self.compile, node.arguments[:1])))
-        return calls.call(node, list(map(self.compile, node.arguments)))
+        return calls.call(node, list(map(self.compile, node.arguments)), self._reserve(1))
 
     def unary(self, node: nodes.Unary) -> Run:
         return operators.unary(node.operator, self.compile(node.operand), node.operand.range)

@@ -15,7 +15,7 @@ from headway.values import UNKNOWN, Null, Type, Value
 from headway.values.convert import ConversionError, convert, describe
 
 Frame: TypeAlias = list[Any]
-"""The loop variables of one evaluation, in slots that the compiler chose."""
+"""The loop variables of one evaluation and what it has looked up, in slots that the compiler chose."""
 Run: TypeAlias = Callable[[Scope, Frame], Value]
 
 _WITHHELD = "The details are withheld, since they could reveal part of a sensitive or ephemeral collection."
