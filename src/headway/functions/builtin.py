@@ -51,6 +51,8 @@ _SCALARS: Mapping[Type, set[type]] = {
     BOOL: {bool},
     DYNAMIC: {str, int, Fraction, float, bool},
 }
+_WAYS_TO_CHANCE = frozenset({"applying", "functions"})
+"""The supplies through which a body can reach the clock or random numbers, which it does only in an apply."""
 
 
 class Takes(Struct, frozen=True):
@@ -155,8 +157,7 @@ class Builtin:
                 raise self._explain(failure, arguments) from None
             return normalize("NFC", result) if type(result) is str and not result.isascii() else result
 
-        # The clock and random numbers count only in an apply. A template may call for them too.
-        by_chance = supplies.get("applying") is not False and ("applying" in needs or "functions" in needs)
+        by_chance = supplies.get("applying") is not False and not _WAYS_TO_CHANCE.isdisjoint(needs)
         return Volatile(call, by_chance) if needs else call
 
     def _convert_and_call(self, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:

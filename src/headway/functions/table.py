@@ -40,7 +40,8 @@ _FAMILIES = {
     "yaml": "yamldecode yamlencode",
 }
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
-READING_FILES = frozenset(name for name in _FAMILY_OF if "file" in name)
+_ONLY_SPELLING_PATHS = {"abspath", "basename", "dirname", "pathexpand"}
+READING_FILES = frozenset({*_FAMILIES["files"].split(), "fileset", "templatefile"} - _ONLY_SPELLING_PATHS)
 
 
 def builtin_names() -> Iterable[str]:
