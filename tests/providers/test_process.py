@@ -145,6 +145,11 @@ async def test_the_socket_is_private_and_nothing_is_left(lab, tmp_path, temporar
         await configure(null)
 
 
+async def test_a_provider_does_not_preempt_the_engine_on_linux(lab, tmp_path):
+    async with started(lab.provider("null"), tmp_path, lab.environment) as null:
+        assert sys.platform != "linux" or os.sched_getscheduler(null.pid) == os.SCHED_BATCH
+
+
 async def test_a_provider_that_picks_its_own_socket_is_tidied_up_after(lab, tmp_path, temporary):
     old = script(tmp_path, f"unset PLUGIN_UNIX_SOCKET_DIR; exec '{lab.provider('null')}'")
     async with started(old, tmp_path, lab.environment | {"TMPDIR": str(temporary)}) as null:

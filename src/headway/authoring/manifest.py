@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from headway.addresses import PUBLIC_REGISTRIES, ProviderSource, quote
 from headway.diagnostics import HeadwayError, error
+from headway.system.imports import import_the_rest
 
 if TYPE_CHECKING:
     from headway.sdk import Provider
@@ -102,6 +103,7 @@ def load_provider(manifest: Manifest) -> Provider:
     from headway.sdk import Provider
     from headway.sdk.diagnostics import diagnostic_for
 
+    import_the_rest()
     sys.path[:0] = [str(manifest.directory / "src"), str(manifest.directory)]
     try:
         provider = getattr(import_module(manifest.module), manifest.variable)

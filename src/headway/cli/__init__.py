@@ -7,6 +7,7 @@ import sys
 import warnings
 
 from headway.system.descriptors import allow_many_files, reserve_standard_descriptors
+from headway.system.imports import import_sparingly
 from headway.system.signals import interrupt_on_signals
 
 
@@ -29,8 +30,9 @@ def _set_up_process() -> None:
         # Arguments, variables and file names are UTF-8 whatever the locale, and Python settles that at start.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     allow_many_files()
+    import_sparingly()
     # A run builds a great many values and hardly any cycles, so collecting often would only cost time.
-    gc.set_threshold(500_000, 20, 100)
+    gc.set_threshold(2_000_000, 20, 100)
     # This hook, which Python 3.12 has dropped, is never reached but slows every look at an enum's member.
     if "__getattr__" in vars(enum.EnumType):
         delattr(enum.EnumType, "__getattr__")

@@ -99,8 +99,10 @@ class Connection:
 
     async def open(self) -> Self:
         """Connect. If that fails, every call will report the reason."""
+        loop = asyncio.get_running_loop()
+        connect = loop.create_unix_connection if isinstance(self._address, str) else loop.create_connection
         try:
-            await asyncio.get_running_loop().create_connection(
+            await connect(
                 lambda: self._wire,
                 sock=self._connect(),
                 ssl=self._tls,

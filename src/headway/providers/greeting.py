@@ -1,9 +1,8 @@
 """The first line that a provider prints, which says how to reach it: `1|6|unix|PATH|grpc|CERTIFICATE`."""
 
-import base64
 import binascii
+import ipaddress
 import re
-from ipaddress import ip_address
 
 from msgspec import Struct
 
@@ -33,7 +32,7 @@ def read_greeting(line: bytes) -> Greeting:
     if framework != "grpc":
         raise ValueError("it does not speak gRPC")
     try:
-        der = base64.b64decode(certificate + "==")
+        der = binascii.a2b_base64(certificate + "==")
     except binascii.Error:
         raise ValueError("its certificate is not in base64") from None
     return Greeting(int(version), socket_address(network, address), der)
@@ -48,9 +47,9 @@ def socket_address(network: str, text: str) -> str | tuple[str, int]:
     host, _, port = text.rpartition(":")
     if not (port.isdecimal() and 0 < int(port) < 65536):
         raise ValueError("a provider's TCP address must end with a port")
-    address = ip_address("127.0.0.1" if host in ("", "localhost") else host.strip("[]"))
+    address = ipaddress.ip_address("127.0.0.1" if host in ("", "localhost") else host.strip("[]"))
     if address.is_unspecified:  # It listens on every address.
-        address = ip_address("127.0.0.1" if address.version == 4 else "::1")
+        address = ipaddress.ip_address("127.0.0.1" if address.version == 4 else "::1")
     if not address.is_loopback:
         raise ValueError("a provider must listen on a loopback address, since credentials go to it")
     return str(address), int(port)

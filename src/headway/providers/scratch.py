@@ -18,8 +18,9 @@ def make_scratch(environment: Mapping[str, str]) -> str:
 
 
 def remove_scratch(path: str) -> None:
-    with suppress(OSError):
-        for folder, _, files in os.walk(path, topdown=False):
-            for name in files:
+    for folder, _, files in os.walk(path, topdown=False):
+        for name in files:
+            with suppress(OSError):
                 os.unlink(os.path.join(folder, name))
+        with suppress(OSError):
             os.rmdir(folder)
