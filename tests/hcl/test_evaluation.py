@@ -89,6 +89,14 @@ def test_no_error_reveals_a_secret(text):
     assert "hunter2" not in said and "4711" not in said
 
 
+@pytest.mark.parametrize("ending", ["", "..."])
+def test_each_faulty_argument_of_a_call_is_reported_once(ending):
+    scope = FixedScope({}, Table(count=len))
+    with pytest.raises(HeadwayError) as raised:
+        parse(f"count(1, [][0], 2, {{}}.y, [-true]{ending})").evaluate(scope)
+    assert [each.range.text for each in raised.value.diagnostics] == ["[0]", ".y", "true"]
+
+
 def test_a_refusal_names_the_function_and_points_at_the_argument():
     def refuse(arguments):
         raise CallError("too big", 1, "size")
