@@ -24,3 +24,11 @@ def test_it_is_reaped_at_the_end_even_if_the_work_fails():
         assert process.returncode is None
         raise LookupError
     assert process.returncode == -9
+
+
+def test_inner_work_leaves_it_to_the_outer():
+    with reaping_at_the_end():
+        with reaping_at_the_end():
+            reap(process := killed())
+        assert process.returncode is None
+    assert process.returncode == -9

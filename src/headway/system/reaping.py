@@ -18,6 +18,9 @@ def reap(killed: Popen[bytes]) -> None:
 @contextmanager
 def reaping_at_the_end() -> Iterator[None]:
     """Go on while they die. This suits only work that starts no process in the place of a killed one."""
+    if _dying.get(None) is not None:
+        yield  # The outer one waits.
+        return
     dying: list[Popen[bytes]] = []
     token = _dying.set(dying)
     try:

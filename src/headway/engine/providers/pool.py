@@ -16,6 +16,7 @@ from headway.addresses import Address, ProviderAddress, ProviderSource
 from headway.diagnostics import Diagnostics
 from headway.providers.interface import Provider
 from headway.schema.model import ProviderFunction, ProviderSchema
+from headway.system.reaping import reaping_at_the_end
 from headway.values import Value, is_known, same
 
 
@@ -139,4 +140,5 @@ class ProviderPool:
         self._unconfigured.clear()
 
     async def close(self) -> None:
-        await asyncio.gather(*(provider.close() for provider in self._running))
+        with reaping_at_the_end():
+            await asyncio.gather(*(provider.close() for provider in self._running))
