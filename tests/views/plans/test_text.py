@@ -127,3 +127,10 @@ def test_a_large_plan_and_a_long_list_are_shown() -> None:
     text = text_of(plan_of(*changes))
     assert text.count("# (97 unchanged elements hidden)") == 299
     assert "Plan: 0 to add, 10001 to change, 0 to destroy." in text
+
+
+def test_instances_that_share_one_value_are_each_shown_under_their_own_name() -> None:
+    names = ["terraform_data.a[0]", "terraform_data.a[1]", "terraform_data.b"]
+    text = text_of(plan_of(*(replace(CREATE, address=parse_address(name)) for name in names)))
+    assert all(f"# {name} will be created" in text for name in names)
+    assert [text.count(f'resource "terraform_data" "{name}"') for name in "ab"] == [2, 1]

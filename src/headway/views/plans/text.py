@@ -5,8 +5,9 @@ from textwrap import fill, wrap
 
 from msgspec.structs import replace
 
+from headway.addresses import Resource
 from headway.plans.model import Action, Change, Deferral, OutputChange, Plan, PlanMode, Reason
-from headway.values import Marked, plain
+from headway.values import Marked, Null, Value, plain
 from headway.views.diff.compare import compare_blocks, compare_values, present
 from headway.views.diff.headings import Heading, block_header, change_heading, drift_heading
 from headway.views.diff.model import ADD, KEEP, REMOVE, UPDATE, Diff, Scalar, Secret
@@ -91,6 +92,8 @@ class PlanText:
             action: "".join([style.paint(char, _INKS[char]) if char in _INKS else char for char in symbol])
             for action, (symbol, _) in _LEGEND.items()
         }
+        self._created: dict[tuple[Resource, int], tuple[Value, str]] = {}
+        """Each new value with its text, by `id`. Instances that a provider plans alike share one value."""
 
     def paragraphs(self) -> Iterator[str]:
         plan = self._plan
@@ -184,6 +187,13 @@ class PlanText:
                 yield f"  {subject} {heading.outcome}\n  # {one_line(heading.remarks[0])}\n"
 
     def _resource(self, change: Change, heading: Heading) -> str:
+        if change.action is not Action.CREATE or not isinstance(change.before, Null):
+            return self._heading(change, heading) + self._block(change)
+        if (alike := (change.address.resource, id(change.after))) not in self._created:
+            self._created[alike] = change.after, self._block(change)
+        return self._heading(change, heading) + self._created[alike][1]
+
+    def _block(self, change: Change) -> str:
         resource = change.address.resource
         schema = self._plan.schemas[change.provider.source, resource.mode, resource.type]
         forgetting = change.action is Action.FORGET
@@ -196,8 +206,7 @@ class PlanText:
         forcing = path_tree(change.replace_paths) if change.replace_paths else NO_PATHS
         diff = compare_blocks(present(before), present(after), schema.block, forcing)
         body = self._layout.block(diff, MARGIN, full=forgetting or change.importing is not None)
-        opening = f"{self._symbols[change.action]} {block_header(resource)}"
-        return f"{self._heading(change, heading)}{opening} {body}\n"
+        return f"{self._symbols[change.action]} {block_header(resource)} {body}\n"
 
     def _heading(self, change: Change, heading: Heading) -> str:
         outcome = one_line(heading.outcome)
