@@ -58,6 +58,7 @@ def module_path(module: ModuleInstance) -> ModulePath:
     return tuple(name for name, _ in module)
 
 
+@lru_cache(maxsize=1024)
 def path_prefix(path: ModulePath) -> str:
     """Return a prefix such as `module.a.module.b.`, which is empty for the root module."""
     return "".join(f"module.{name}." for name in path)

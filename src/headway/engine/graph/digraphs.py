@@ -18,6 +18,32 @@ def reachable(starts: Iterable[V], needs: Callable[[V], Iterable[V]]) -> dict[V,
     return found
 
 
+class Cyclic(Exception):
+    """`components` finds the members of the cycle."""
+
+
+def in_order(vertices: Iterable[V], needs: Callable[[V], Iterable[V]]) -> Iterator[V]:
+    """Each vertex after all that it needs. It is quicker than `components`, but raises `Cyclic`."""
+    is_done: dict[V, bool] = {}
+    stack: list[tuple[V, Iterator[V]]] = []
+    rest = iter(vertices)
+    while True:
+        for vertex in rest:
+            if vertex not in is_done:
+                is_done[vertex] = False
+                stack.append((vertex, rest))
+                rest = iter(needs(vertex))
+                break
+            if not is_done[vertex]:
+                raise Cyclic
+        else:
+            if not stack:
+                return
+            vertex, rest = stack.pop()
+            is_done[vertex] = True
+            yield vertex
+
+
 def components(vertices: Iterable[V], needs: Callable[[V], Iterable[V]]) -> Iterator[list[V]]:
     """The strongly connected components, each after all that it needs. One of several vertices is a cycle."""
     number: dict[V, int] = {}

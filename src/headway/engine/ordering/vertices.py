@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from headway.diagnostics import HeadwayError, error
-from headway.engine.graph.digraphs import components
+from headway.engine.graph.digraphs import Cyclic, components, in_order
 from headway.plans.operations import Operation, OperationKind
 
 _JOIN = Operation(OperationKind.JOIN)
+_waits = attrgetter("waits")
 
 
 class Vertex:
@@ -36,15 +37,23 @@ class Span(Struct, frozen=True):
     last: Vertex
 
 
-def numbered(wanted: Iterable[Vertex]) -> list[Operation]:
+def numbered(wanted: Sequence[Vertex]) -> list[Operation]:
     """The wanted operations and all that they wait for, each after its waits. Raises for a cycle."""
+    try:
+        return _numbered(in_order(wanted, _waits))
+    except Cyclic:
+        raise _cycle(next(each for each in components(wanted, _waits) if len(each) > 1)) from None
+
+
+def _numbered(vertices: Iterable[Vertex]) -> list[Operation]:
     operations: list[Operation] = []
     positions: dict[Vertex, tuple[int, ...]] = {}
     """A join of one operation, or of none, is left out. Whatever waits for it waits for that instead."""
-    for vertex, *others in components(wanted, attrgetter("waits")):
-        if others:
-            raise _cycle([vertex, *others])
-        after = tuple(dict.fromkeys([at for earlier in vertex.waits for at in positions[earlier]]))
+    for vertex in vertices:
+        if len(waits := vertex.waits) == 1:
+            after = positions[waits[0]]
+        else:
+            after = tuple(dict.fromkeys([at for earlier in waits for at in positions[earlier]]))
         if vertex.operation is _JOIN and len(after) < 2:
             positions[vertex] = after
         else:
