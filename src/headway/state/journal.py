@@ -142,11 +142,11 @@ def _record_data(record: Record) -> Data:
 
 def result_to_data(record: Result) -> Data:
     parts = {
-        "resources": record.objects and list(resource_records(record.objects)),
-        "removed": list(map(_place_data, record.removed)),
-        "doubts": list(map(_doubt_data, record.doubts)),
+        "resources": record.objects and resource_records(record.objects),
+        "removed": record.removed and list(map(_place_data, record.removed)),
+        "doubts": record.doubts and list(map(_doubt_data, record.doubts)),
         "settled": record.settled,
-        "before": list(map(_before_data, record.before.items())),
+        "before": record.before and list(map(_before_data, record.before.items())),
         "begun": record.begun,
         "done": record.done,
         "actions": (record.done_actions or record.detached_actions)

@@ -1,7 +1,7 @@
 """A `State` to a state file, laid out as Terraform does it, so that a change of tool makes no noisy diff."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -31,7 +31,7 @@ def write_state(state: State) -> bytes:
         "serial": state.serial,
         "lineage": state.lineage,
         "outputs": {name: output_data(state.outputs[name]) for name in sorted(state.outputs)},
-        "resources": list(resource_records(state.objects)),
+        "resources": resource_records(state.objects),
         "check_results": None,
         **state.extra,
     }
@@ -55,7 +55,9 @@ def output_data(output: StoredOutput) -> Data:
     return {"value": value, "type": type_to_data(type_of(output.value)), **sensitive, **output.extra}
 
 
-def resource_records(stored_objects: Mapping[Address, StoredObject]) -> Iterator[Data]:
+def resource_records(stored_objects: Mapping[Address, StoredObject]) -> list[Data]:
+    if len(stored_objects) == 1:  # As in nearly every record of the journal.
+        return [_resource(list(stored_objects.items()))]
     groups: dict[tuple[ModuleInstance, Resource], _Objects] = defaultdict(list)
     for pair in stored_objects.items():
         groups[pair[0].module, pair[0].resource].append(pair)
@@ -64,19 +66,27 @@ def resource_records(stored_objects: Mapping[Address, StoredObject]) -> Iterator
         module, resource = group
         return format_module(module), resource.mode, resource.type, resource.name
 
-    for module, resource in sorted(groups, key=order):
-        objects = sorted(groups[module, resource], key=lambda p: (key_order(p[0].key), p[0].deposed or ""))
-        # The format has one provider for a resource, unless provider keys put one on each instance.
-        keyed = any(stored.provider.key is not None for _, stored in objects)
-        leader = next((stored for address, stored in objects if not address.deposed), objects[0][1])
-        record: dict[str, Data] = {"module": format_module(module)} if module else {}
-        record |= {"mode": resource.mode, "type": resource.type, "name": resource.name}
-        if not keyed:
-            record["provider"] = str(leader.provider)
-        record["instances"] = [_instance(address, stored, keyed) for address, stored in objects]
-        for _, stored in objects:
-            record.update(stored.resource_extra)
-        yield record
+    return [_resource(sorted(groups[group], key=_instance_order)) for group in sorted(groups, key=order)]
+
+
+def _instance_order(pair: tuple[Address, StoredObject]) -> tuple[object, str]:
+    return key_order(pair[0].key), pair[0].deposed or ""
+
+
+def _resource(objects: _Objects) -> Data:
+    module = objects[0][0].module
+    resource = objects[0][0].resource
+    # The format has one provider for a resource, unless provider keys put one on each instance.
+    keyed = any(stored.provider.key is not None for _, stored in objects)
+    leader = next((stored for address, stored in objects if not address.deposed), objects[0][1])
+    record: dict[str, Data] = {"module": format_module(module)} if module else {}
+    record |= {"mode": resource.mode, "type": resource.type, "name": resource.name}
+    if not keyed:
+        record["provider"] = str(leader.provider)
+    record["instances"] = [_instance(address, stored, keyed) for address, stored in objects]
+    for _, stored in objects:
+        record.update(stored.resource_extra)
+    return record
 
 
 def _instance(address: Address, stored: StoredObject, keyed: bool) -> Data:
