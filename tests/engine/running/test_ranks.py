@@ -10,7 +10,7 @@ from headway.builtin.provider import BuiltinProvider
 from headway.cli.commands.plan import COMMAND
 from headway.cli.flags import parse_flags
 from headway.cli.options.runs import run_options
-from headway.engine.running.jobs import Scheduler
+from headway.engine.running.jobs import Job, Scheduler
 from tests.support.builtin_project import project_of
 
 SLOW, OTHER = (ProviderSource.parse(f"acme/{name}") for name in ("slow", "other"))
@@ -129,3 +129,23 @@ def test_the_flag_takes_a_total_and_any_number_of_providers(tmp_path):
     for value, words in {"aws=0": "1 or more", "aws=": "whole number", "aws": "whole number"}.items():
         with pytest.raises(HeadwayError, match=words):
             parsed(value)
+
+
+async def test_many_jobs_start_by_rank_and_the_first_go_on_meanwhile():
+    scheduler = Scheduler()
+    story = []
+
+    def job(rank):
+        async def work():
+            story.append(("asks", rank))
+            async with scheduler.slot():
+                await asyncio.sleep(0)
+                story.append(("works", rank))
+
+        made = Job(rank, work)
+        made.way_to_go = rank
+        return made
+
+    assert await scheduler.run([job(rank) for rank in range(1000)])
+    assert [rank for what, rank in story if what == "works"] == list(reversed(range(1000)))
+    assert story.index(("works", 999)) < story.index(("asks", 0))

@@ -17,6 +17,8 @@ from headway.engine.running.slots import SPARE, URGENT, Slot, Slots
 DEFAULT_PARALLELISM = 10
 _PREPARING = 30
 """How many more instances may be prepared meanwhile. That keeps both us and the provider busy."""
+_STARTED_IN_A_TURN = 64
+"""Starting thousands of jobs in one turn of the event loop would leave the first ones' providers idle."""
 
 JobFunction: TypeAlias = Callable[[], Awaitable[object] | None]
 
@@ -111,8 +113,17 @@ class Scheduler:
                         succeed(job)
                     else:
                         starting.append((job, pending))
-            for job, pending in sorted(starting, key=lambda pair: -pair[0].way_to_go):
+            starting.sort(key=lambda pair: -pair[0].way_to_go)
+            for job, pending in starting[:_STARTED_IN_A_TURN]:
                 tasks.create_task(finish(job, pending))
+            if later := starting[_STARTED_IN_A_TURN:]:
+                tasks.create_task(start_gradually(later))
+
+        async def start_gradually(starting: Iterable[tuple[Job, Awaitable[object]]]) -> None:
+            for count, (job, pending) in enumerate(starting, 1):
+                tasks.create_task(finish(job, pending))
+                if count % _STARTED_IN_A_TURN == 0:
+                    await asyncio.sleep(0)
 
         async def finish(job: Job, pending: Awaitable[object]) -> None:
             current_job.set(job)
