@@ -73,4 +73,5 @@ def main() -> None:
                 print(f"| `{spec}` | {step} | {' | '.join(f'{each:.0f}' for each in row)} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

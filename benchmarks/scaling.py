@@ -50,4 +50,5 @@ def main() -> None:
             print(f"| `{spec}` | {' | '.join(cells)} | {most:.0f} MB, {most / least:.1f}x |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()
