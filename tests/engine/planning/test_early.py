@@ -130,6 +130,43 @@ def test_a_refresh_waits_for_an_ephemeral_resource_that_it_depends_on(tmp_path, 
     assert service.overlap("a", "b")
 
 
+def test_a_refresh_waits_for_its_providers_configuration(tmp_path, lab, service, monkeypatch):
+    configure_for_real = RemoteProvider.configure
+
+    async def configure(*arguments):
+        await service.call("configure")
+        return await configure_for_real(*arguments)
+
+    async def read(self, type, current, meta, *, channel=None):
+        await service.call(current.value.entries["ecdsa_curve"])
+        return Answer(current)
+
+    monkeypatch.setattr(RemoteProvider, "configure", configure)
+    monkeypatch.setattr(RemoteProvider, "read", read)
+    keys = """
+    provider "tls" {
+      proxy { from_env = terraform_data.setting.output == "proxied" }
+    }
+    resource "tls_private_key" "first" {
+      algorithm   = "ECDSA"
+      ecdsa_curve = "P256"
+    }
+    resource "tls_private_key" "second" {
+      algorithm   = "ECDSA"
+      ecdsa_curve = "P384"
+      depends_on  = [tls_private_key.first]
+    }
+    """
+    (tmp_path / "main.tf").write_text(block("setting") + keys)
+    project = Project(tmp_path, environment=lab.environment)
+    project.init()
+    project.apply(project.plan())
+    service.log.clear()
+    assert not project.plan().has_changes
+    assert [name for _, name in service.log[:4]] == ["setting", "setting", "configure", "configure"]
+    assert service.overlap("P256", "P384")
+
+
 def test_what_a_target_leaves_out_is_not_read(tmp_path, service):
     project = applied(tmp_path, chain(3) + block("many", "n0", "count = 3"))
     project.plan(targets=["terraform_data.n1", "terraform_data.many[1]"])
