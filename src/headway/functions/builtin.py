@@ -52,7 +52,10 @@ _SCALARS: Mapping[Type, set[type]] = {
     DYNAMIC: {str, int, Fraction, float, bool},
 }
 _WAYS_TO_CHANCE = frozenset({"applying", "functions"})
-"""The supplies through which a body can reach the clock or random numbers, which it does only in an apply."""
+"""In an apply, a body that needs one of these may give a new result at each call.
+
+`timestamp`, `uuid` and `bcrypt` need `applying`. A template needs `functions`, and may call those three.
+"""
 
 
 class Takes(Struct, frozen=True):

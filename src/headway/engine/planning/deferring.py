@@ -16,7 +16,7 @@ from headway.engine.evaluation.blocks import concerning, configuration
 from headway.engine.evaluation.expansion import Expansion
 from headway.engine.evaluation.repetition import is_keyed
 from headway.engine.evaluation.scope import Frame, InstanceScope
-from headway.engine.graph.digraphs import components
+from headway.engine.graph.digraphs import in_order
 from headway.engine.graph.nodes import (
     BlockNode,
     CallNode,
@@ -59,7 +59,7 @@ class Deferrals:
         """The causes that a node depends on. Ask only once all that it needs has been visited."""
         if not self.causes:
             return frozenset()
-        for (each,) in components([node], lambda each: () if each in self._upstream else each.needs):
+        for each in in_order([node], lambda each: () if each in self._upstream else each.needs):
             if each not in self._upstream:
                 inherited = (self._upstream[need] for need in each.needs)
                 self._upstream[each] = frozenset(self.causes.keys() & each.needs).union(*inherited)

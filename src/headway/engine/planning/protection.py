@@ -3,7 +3,7 @@
 from headway.addresses import ModuleInstance
 from headway.engine.evaluation.blocks import argument_value, prevents_destroy
 from headway.engine.evaluation.scope import Frame
-from headway.engine.graph.digraphs import components
+from headway.engine.graph.digraphs import in_order
 from headway.engine.graph.model import Graph
 from headway.engine.graph.nodes import BlockNode, LocalNode, Node, VariableNode
 
@@ -25,7 +25,7 @@ class Protection:
 
     def _evaluate_for(self, named: list[Node], frames: list[Frame]) -> None:
         """The module instance is gone. Its call still says what the variables would be, but for `each`."""
-        for (node,) in components(named, _values_named):
+        for node in in_order(named, _values_named):
             depth = len(node.module.path)
             if depth < len(frames) and (frame := frames[depth]).is_placeholder and frame.node is node.module:
                 if isinstance(node, VariableNode):

@@ -187,11 +187,13 @@ class PlanText:
                 yield f"  {subject} {heading.outcome}\n  # {one_line(heading.remarks[0])}\n"
 
     def _resource(self, change: Change, heading: Heading) -> str:
-        if change.action is not Action.CREATE or not isinstance(change.before, Null):
-            return self._heading(change, heading) + self._block(change)
+        is_new = change.action is Action.CREATE and isinstance(change.before, Null)
+        return self._heading(change, heading) + (self._new_block(change) if is_new else self._block(change))
+
+    def _new_block(self, change: Change) -> str:
         if (alike := (change.address.resource, id(change.after))) not in self._created:
             self._created[alike] = change.after, self._block(change)
-        return self._heading(change, heading) + self._created[alike][1]
+        return self._created[alike][1]
 
     def _block(self, change: Change) -> str:
         resource = change.address.resource
