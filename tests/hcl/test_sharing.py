@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from headway.diagnostics import HeadwayError
 from headway.functions import Functions
 from headway.hcl import FixedScope
+from headway.hcl.evaluation.compiler import compile_program
 from headway.values import SENSITIVE, UNKNOWN, Object, Tuple, mark
 from tests.support.language import parse, spell
 
@@ -92,6 +93,20 @@ def test_what_is_random_or_on_disk_is_asked_for_every_time(functions, tmp_path):
         if content == "none":
             (tmp_path / "data").unlink()
         assert {read.evaluate(scope) for _ in range(100)} == {content}
+
+
+def test_a_part_notes_a_function_that_was_called_before_it(functions):
+    scope = FixedScope({}, functions)
+    random = parse("[uuid(), upper(uuid()), [for _ in [1, 2] : lower(uuid())]]")
+    rounds = [random.evaluate(scope).items for _ in range(50)]
+    assert len({each.lower() for bare, upper, loop in rounds for each in (bare, upper, *loop.items)}) == 200
+
+
+def test_the_frame_does_not_grow_with_the_number_of_calls():
+    def slots(calls):
+        return compile_program(parse(f"[{'upper(join(a, b)), ' * calls}]").syntax())[1]
+
+    assert slots(SIZE) == slots(1)
 
 
 class Disk(FixedScope):

@@ -25,6 +25,7 @@ Program: TypeAlias = tuple[Run, int]
 _Accessor: TypeAlias = Callable[[Value, Scope, Frame], Value]
 
 _NO_SCOPE = FixedScope()
+_COSTLY = frozenset({nodes.Call, nodes.For, nodes.Repetition, nodes.Conditional})
 _DEEPEST_SHARED = 16
 """Sharing takes room on the stack, which the deepest expressions need for themselves."""
 
@@ -38,6 +39,8 @@ class _Compiler:
     def __init__(self) -> None:
         self.slots = 0
         self._variables: dict[str | None, int] = {}
+        self._functions: dict[str, int] = {}
+        """The calls of a function share one slot, since each shared part pays for the size of the frame."""
         self._inputs = 0
         """Counts names, calls and loops. A node that adds none is a constant."""
         self._depth = 0
@@ -135,7 +138,9 @@ class _Compiler:
         self._inputs += 1
         if node.name in calls.CONVERT:
             return calls.conversion(node, list(map(self.compile, node.arguments[:1])))
-        return calls.call(node, list(map(self.compile, node.arguments)), self._reserve(1))
+        if node.name not in self._functions:
+            self._functions[node.name] = self._reserve(1)
+        return calls.call(node, list(map(self.compile, node.arguments)), self._functions[node.name])
 
     def unary(self, node: nodes.Unary) -> Run:
         return operators.unary(node.operator, self.compile(node.operand), node.operand.range)
@@ -190,7 +195,7 @@ def _may_be_costly(node: Node) -> bool:
         return isinstance(node.accessors[-1], nodes.Splat)
     if isinstance(node, nodes.Operation):
         return any(symbol in ("==", "!=") for symbol, _ in node.rest)
-    return isinstance(node, nodes.Call | nodes.For | nodes.Repetition | nodes.Conditional)
+    return type(node) in _COSTLY
 
 
 def _split_after_splat(node: nodes.Access) -> nodes.Access:

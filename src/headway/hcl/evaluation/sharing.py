@@ -42,6 +42,8 @@ class _VolatileCall(Struct, frozen=True):
 class _Notes:
     """A scope that notes what another one answers."""
 
+    __slots__ = ("functions", "names", "outer", "volatile_calls")
+
     def __init__(self, scope: Scope) -> None:
         self.outer = scope
         self.names: dict[Traversal, Value] = {}
