@@ -46,6 +46,9 @@ Nodes = dict[tuple[ModulePath, object], Node]
 
 WHOLE = "(all of it)"
 
+_ALIKE_IN_EVERY_CALL = frozenset({Kind.VARIABLE, Kind.LOCAL, Kind.RESOURCE})
+"""What these refer to depends on the module's text alone, so each is parsed once for all of its calls."""
+
 
 class CyclicGraph(HeadwayError):
     """Some blocks depend on each other. `nodes` are all of the graph's, so that it can still be drawn."""
@@ -201,7 +204,7 @@ class Linker:
             )
             for traversal in traversals:
                 try:
-                    reference = self.references[traversal] = parse_reference(traversal, within, offered)
+                    reference = self._parse(traversal, within, offered)
                     if target := self._target(within.path, reference):
                         self._check_use(node, target, reference, traversal.range, unknown_attribute)
                         node.mentions.append((target, reference))
@@ -213,12 +216,18 @@ class Linker:
                     with self._diagnostics.gathering():
                         self.function_providers.add(provider_of(name, within.module, range))
 
+    def _parse(self, traversal: Traversal, within: ModuleNode, offered: Collection[Kind]) -> Reference:
+        reference = self.references.get(traversal)
+        if reference is None or reference.kind not in _ALIKE_IN_EVERY_CALL:
+            reference = self.references[traversal] = parse_reference(traversal, within, offered)
+        return reference
+
     def _target(self, path: ModulePath, reference: Reference) -> Node | None:
         if reference.kind is Kind.MODULE:
             return self._nodes[
                 (*path, reference.name), f"output.{reference.output}" if reference.output else WHOLE
             ]
-        return self._nodes.get((path, reference.resource or f"{reference.kind}.{reference.name}"))
+        return self._nodes.get((path, reference.resource or reference.kind + "." + reference.name))
 
     def _check_use(
         self, user: Node, target: Node, reference: Reference, range: Range, severity: Severity
