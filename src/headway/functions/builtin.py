@@ -152,7 +152,7 @@ class Builtin:
                 at = 0
                 for argument in arguments:
                     if argument.__class__ not in ready[at]:
-                        return self._convert_and_call(body, arguments)
+                        return self._convert_and_call(body, arguments, ready)
                     if at < last:
                         at += 1
                 result = body(*arguments)
@@ -163,14 +163,21 @@ class Builtin:
         by_chance = supplies.get("applying") is not False and not _WAYS_TO_CHANCE.isdisjoint(needs)
         return Volatile(call, by_chance) if needs else call
 
-    def _convert_and_call(self, body: Callable[..., Value], arguments: Sequence[Value]) -> Value:
+    def _convert_and_call(
+        self, body: Callable[..., Value], arguments: Sequence[Value], ready: Sequence[frozenset[object]]
+    ) -> Value:
         prepared: list[Value] = []
         marks = NO_MARKS
         early_marks = NO_MARKS
         waits = False
         untyped = False
+        last = len(self._parameters) - 1
         for at, argument in enumerate(arguments):
-            parameter = self._parameters[min(at, len(self._parameters) - 1)]
+            declared = at if at < last else last
+            if argument.__class__ in ready[declared]:
+                prepared.append(argument)
+                continue
+            parameter = self._parameters[declared]
             argument, lifted = _prepare(argument, parameter, at)
             prepared.append(argument)
             if lifted:

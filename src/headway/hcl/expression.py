@@ -50,10 +50,10 @@ class NativeExpression(Expression):
     def _find_uses(self) -> tuple[Sequence[Traversal], Sequence[tuple[str, Range]]]:
         traversals = []
         calls = []
-        for node, bound in _walk(self._node):
-            if isinstance(node, nodes.Reference) and node.traversal.root not in bound:
+        for node in _uses_in([self._node], frozenset()):
+            if isinstance(node, nodes.Reference):
                 traversals.append(node.traversal)
-            elif isinstance(node, nodes.Call) and node.name not in ("try", "can", *CONVERT):
+            elif node.name not in ("try", "can"):
                 calls.append((node.name, node.name_range))
         self._uses = tuple(traversals), tuple(calls)
         return self._uses
@@ -98,17 +98,21 @@ class NativeExpression(Expression):
         return steps
 
 
-def _walk(root: Node) -> Iterator[tuple[Node, frozenset[str | None]]]:
-    """Every node in source order, with the names that the loops around it bind."""
-    pending = [(root, frozenset[str | None]())]
+def _uses_in(roots: Sequence[Node], bound: frozenset[str | None]) -> Iterator[nodes.Reference | nodes.Call]:
+    """The calls, and the references that are not to a loop's variables, in source order."""
+    pending = list(reversed(roots))
     while pending:
-        yield (visit := pending.pop())
-        node, bound = visit
-        if isinstance(node, nodes.For):
-            inside = bound | {node.key_name, node.value_name}
-            pending += [(child, inside) for child in reversed(node.children()[1:])]
-            pending.append((node.collection, bound))
-        elif isinstance(node, nodes.Call) and node.name in CONVERT:
-            pending += [(value, bound) for value in node.arguments[:1]]
-        elif children := node.children():
-            pending += [(child, bound) for child in reversed(children)]
+        node = pending.pop()
+        if isinstance(node, nodes.Reference):
+            if node.traversal.root not in bound:
+                yield node
+        elif isinstance(node, nodes.For):
+            yield from _uses_in([node.collection], bound)
+            yield from _uses_in(node.children()[1:], bound | {node.key_name, node.value_name})
+        elif not isinstance(node, nodes.Call):
+            pending += reversed(node.children())
+        elif node.name in CONVERT:
+            pending += node.arguments[:1]
+        else:
+            yield node
+            pending += reversed(node.arguments)
