@@ -132,13 +132,16 @@ def test_a_refresh_waits_for_an_ephemeral_resource_that_it_depends_on(tmp_path, 
 
 def test_a_refresh_waits_for_its_providers_configuration(tmp_path, lab, service, monkeypatch):
     configure_for_real = RemoteProvider.configure
+    both_reading = asyncio.Barrier(2)
 
     async def configure(*arguments):
         await service.call("configure")
         return await configure_for_real(*arguments)
 
     async def read(self, type, current, meta, *, channel=None):
-        await service.call(current.value.entries["ecdsa_curve"])
+        await service.call("key")
+        # This ends only if the second key is read early, beside the first.
+        await asyncio.wait_for(both_reading.wait(), 60)
         return Answer(current)
 
     monkeypatch.setattr(RemoteProvider, "configure", configure)
@@ -147,14 +150,10 @@ def test_a_refresh_waits_for_its_providers_configuration(tmp_path, lab, service,
     provider "tls" {
       proxy { from_env = terraform_data.setting.output == "proxied" }
     }
-    resource "tls_private_key" "first" {
-      algorithm   = "ECDSA"
-      ecdsa_curve = "P256"
-    }
+    resource "tls_private_key" "first" { algorithm = "ECDSA" }
     resource "tls_private_key" "second" {
-      algorithm   = "ECDSA"
-      ecdsa_curve = "P384"
-      depends_on  = [tls_private_key.first]
+      algorithm  = "ECDSA"
+      depends_on = [tls_private_key.first]
     }
     """
     (tmp_path / "main.tf").write_text(block("setting") + keys)
@@ -163,8 +162,7 @@ def test_a_refresh_waits_for_its_providers_configuration(tmp_path, lab, service,
     project.apply(project.plan())
     service.log.clear()
     assert not project.plan().has_changes
-    assert [name for _, name in service.log[:4]] == ["setting", "setting", "configure", "configure"]
-    assert service.overlap("P256", "P384")
+    assert [name for _, name in service.log] == ["setting"] * 2 + ["configure"] * 2 + ["key"] * 4
 
 
 def test_what_a_target_leaves_out_is_not_read(tmp_path, service):
