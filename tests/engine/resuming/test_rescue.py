@@ -1,9 +1,11 @@
 """The state is swapped under an apply, or its backend goes away. Each test does as the error advises."""
 
+import asyncio
 import json
 import signal
 import threading
 import time
+from itertools import count
 
 import pytest
 
@@ -13,6 +15,7 @@ from headway.backends.kind import Machine
 from headway.engine.applying import recorder
 from headway.events import BackendReachable, BackendUnreachable
 from headway.project.states.recovery import Choice
+from headway.providers.remote import RemoteProvider
 from tests.support.journals import store_in
 from tests.support.places import names_in, places, state_with
 from tests.support.site import disk
@@ -141,21 +144,26 @@ def test_two_applies_that_overlap_without_a_lock_keep_both_their_results(site, m
 class Outage:
     """The backend goes away while three disks are being made."""
 
-    def __init__(self, site, place, go_away=None):
+    def __init__(self, site, place, monkeypatch, go_away=None):
         self.events = []
         self.site = site
         site.write(THREE + place.block())
         site.project().init()
         site.listener = self.events.append
-        together = threading.Event()
+        arrived = count(1)
+        gone = asyncio.Event()
+        apply_for_real = RemoteProvider.apply
 
-        def step_in(call):
-            if not together.is_set():
-                together.set()
-                wait_for(lambda: len(place.store(Machine(site.path, {})).read().doubts) == 3)
+        # Waiting inside the provider would block it, and the other disks may still need a plan from it.
+        async def apply(*arguments, **options):
+            if next(arrived) == 3:
+                assert len(place.store(Machine(site.path, {})).read().doubts) == 3
                 (go_away or place.go_away)()
+                gone.set()
+            await asyncio.wait_for(gone.wait(), 60)
+            return await apply_for_real(*arguments, **options)
 
-        site.cloud.before = step_in
+        monkeypatch.setattr(RemoteProvider, "apply", apply)
 
     def then(self, act):
         """Once the user has been told, and every result is on this machine."""
@@ -176,8 +184,8 @@ class Outage:
 
 
 @places("pg")
-def test_an_outage_is_told_at_once_and_its_local_copy_goes_when_it_ends(site, place):
-    outage = Outage(site, place)
+def test_an_outage_is_told_at_once_and_its_local_copy_goes_when_it_ends(site, place, monkeypatch):
+    outage = Outage(site, place, monkeypatch)
     watcher = outage.then(place.come_back)
     site.apply()
     watcher.join()
@@ -187,8 +195,8 @@ def test_an_outage_is_told_at_once_and_its_local_copy_goes_when_it_ends(site, pl
 
 
 @places("pg")
-def test_ctrl_c_ends_the_wait_for_a_backend_and_recover_stores_all(site, place):
-    outage = Outage(site, place)
+def test_ctrl_c_ends_the_wait_for_a_backend_and_recover_stores_all(site, place, monkeypatch):
+    outage = Outage(site, place, monkeypatch)
     watcher = outage.then(ctrl_c)
     try:
         said = site.failing_apply()
@@ -213,7 +221,7 @@ def test_ctrl_c_ends_the_wait_for_a_backend_that_hangs(site, place, monkeypatch)
             answer(method, *rest),
         )[1]
 
-    outage = Outage(site, place, hang)
+    outage = Outage(site, place, monkeypatch, hang)
     watcher = outage.then(ctrl_c)
     try:
         assert "it does not answer" in site.failing_apply()
