@@ -95,7 +95,7 @@ def test_what_is_random_or_on_disk_is_asked_for_every_time(functions, tmp_path):
         assert {read.evaluate(scope) for _ in range(100)} == {content}
 
 
-def test_a_part_notes_a_function_that_was_called_before_it(functions):
+def test_a_random_function_is_called_anew_wherever_an_expression_repeats_it(functions):
     scope = FixedScope({}, functions)
     random = parse("[uuid(), upper(uuid()), [for _ in [1, 2] : lower(uuid())]]")
     rounds = [random.evaluate(scope).items for _ in range(50)]

@@ -47,7 +47,7 @@ Nodes = dict[tuple[ModulePath, object], Node]
 WHOLE = "(all of it)"
 
 _ALIKE_IN_EVERY_CALL = frozenset({Kind.VARIABLE, Kind.LOCAL, Kind.RESOURCE})
-"""What these refer to depends on the module's text alone, so each is parsed once for all of its calls."""
+"""References of these kinds mean the same in every call of a module, so they are parsed only once."""
 
 
 class CyclicGraph(HeadwayError):

@@ -28,7 +28,7 @@ CONVERT = ("convert", "core::convert")
 
 
 def call(node: Call, arguments: Sequence[Run], slot: int) -> Run:
-    """The function is kept in the frame at `slot`, so that a loop asks the scope for it once."""
+    """The function is kept in the frame at `slot`, so that an evaluation asks the scope for it once."""
     if node.name in ("try", "can"):
         return _guard(node, arguments)
     evaluate = _expanded if node.expands else _listed

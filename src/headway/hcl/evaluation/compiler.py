@@ -40,7 +40,7 @@ class _Compiler:
         self.slots = 0
         self._variables: dict[str | None, int] = {}
         self._functions: dict[str, int] = {}
-        """The calls of a function share one slot, since each shared part pays for the size of the frame."""
+        """One slot for each function, not each call. That keeps frames small, and `sharing.py` makes many."""
         self._inputs = 0
         """Counts names, calls and loops. A node that adds none is a constant."""
         self._depth = 0
